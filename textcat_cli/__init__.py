@@ -1,0 +1,1 @@
+"""Find out how to categorise a set of documents, then do it."""

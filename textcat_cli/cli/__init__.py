@@ -1,0 +1,1 @@
+"""The `textcat` command: a module per command, which parses, calls and prints."""

@@ -1,0 +1,1 @@
+"""Labelled documents: readers, the Reuters collections, splits and downloads."""

@@ -1,0 +1,1 @@
+"""Scoring, significance, descriptive statistics and text measures."""

@@ -1,0 +1,115 @@
+"""Scores of a categoriser, from documents × categories tables of truth and predictions."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+ScoreName = Literal[
+    "micro_precision", "micro_recall", "micro_f1", "macro_f1", "weighted_pr_mean", "accuracy"
+]
+SCORE_NAMES: tuple[ScoreName, ...] = get_args(ScoreName)
+
+Floats = NDArray[np.float64]
+
+
+def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
+    """`part / whole`, and 0 where the whole is 0."""
+    part, whole = np.broadcast_arrays(part, whole)
+    quotient: Floats = np.divide(part, whole, out=np.zeros(part.shape), where=whole != 0)
+    return quotient
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts of decisions. The last axis is the category.
+
+    Axes before it are carried through every score, so that one tally can hold many cells,
+    thresholds or resamples. `exact` (documents with every label right) and `documents` have
+    those leading axes only.
+    """
+
+    tp: NDArray[Any]
+    fp: NDArray[Any]
+    fn: NDArray[Any]
+    exact: NDArray[Any]
+    documents: NDArray[Any]
+
+    @classmethod
+    def of(cls, truth: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> "Tally":
+        tp = np.count_nonzero(truth & predicted, axis=0)
+        return cls(
+            tp=tp,
+            fp=np.count_nonzero(predicted, axis=0) - tp,
+            fn=np.count_nonzero(truth, axis=0) - tp,
+            exact=np.asarray(np.count_nonzero((truth == predicted).all(axis=1))),
+            documents=np.asarray(len(truth)),
+        )
+
+    @property
+    def support(self) -> NDArray[Any]:
+        return np.asarray(self.tp + self.fn)
+
+    @property
+    def tn(self) -> NDArray[Any]:
+        return np.asarray(self.documents[..., None] - self.tp - self.fp - self.fn)
+
+    @property
+    def precision(self) -> Floats:
+        return ratio(self.tp, self.tp + self.fp)
+
+    @property
+    def recall(self) -> Floats:
+        return ratio(self.tp, self.support)
+
+    @property
+    def f1(self) -> Floats:
+        return ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    @property
+    def pr_mean(self) -> Floats:
+        """(precision + recall) / 2, the paper's score."""
+        return (self.precision + self.recall) / 2
+
+    def pooled(self) -> "Tally":
+        """All categories counted as one, for micro-averages."""
+        tp, fp, fn = (count.sum(axis=-1, keepdims=True) for count in (self.tp, self.fp, self.fn))
+        return Tally(tp, fp, fn, self.exact, self.documents * self.tp.shape[-1])
+
+    def score(self, name: ScoreName, weights: ArrayLike | None = None) -> Floats:
+        """One overall score. `weights` weigh `weighted_pr_mean`, and default to the support."""
+        match name:
+            case "micro_precision":
+                return self.pooled().precision[..., 0]
+            case "micro_recall":
+                return self.pooled().recall[..., 0]
+            case "micro_f1":
+                return self.pooled().f1[..., 0]
+            case "macro_f1":
+                return np.asarray(self.f1.mean(axis=-1))
+            case "weighted_pr_mean":
+                return weighted_mean(self.pr_mean, self.support if weights is None else weights)
+            case "accuracy":
+                return ratio(self.exact, self.documents)
+
+    def summary(self, weights: ArrayLike | None = None) -> dict[ScoreName, float]:
+        return {name: float(self.score(name, weights)) for name in SCORE_NAMES}
+
+
+def weighted_mean(values: ArrayLike, weights: ArrayLike) -> Floats:
+    """The weighted mean along the last axis, and 0 where all weights are 0."""
+    return ratio(np.multiply(values, weights).sum(axis=-1), np.sum(weights, axis=-1))
+
+
+def break_even(truth: NDArray[np.bool_], scores: NDArray[np.floating]) -> Floats:
+    """For each category, the precision among its `support` highest-scored documents.
+
+    Documents tied at the cut are credited in proportion, so their order does not matter.
+    """
+    truth, scores = np.ascontiguousarray(truth.T), np.ascontiguousarray(scores.T)
+    support = truth.sum(axis=1)
+    cut = np.take_along_axis(np.sort(scores), -np.maximum(support, 1)[:, None], axis=1)
+    above, tied = scores > cut, scores == cut
+    share_of_tied = (support - above.sum(axis=1)) / tied.sum(axis=1)
+    return ratio((truth & above).sum(axis=1) + share_of_tied * (truth & tied).sum(axis=1), support)
