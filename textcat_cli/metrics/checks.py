@@ -1,0 +1,105 @@
+"""Turning arguments into arrays, and refusing those that would give a meaningless answer."""
+
+import math
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from textcat_cli.metrics.scoring import Floats
+
+# Floats hold every whole number up to here.
+LARGEST_COUNT = 2**53
+
+
+class TableError(ValueError):
+    """A fault at a row, column or cell (from 0), so a caller can name the place in its terms."""
+
+    def __init__(
+        self, problem: str, row: int | None = None, column: int | None = None, table: str = ""
+    ) -> None:
+        axes = (("row", row), ("column", column))
+        place = ", ".join(f"{axis} {index + 1}" for axis, index in axes if index is not None)
+        super().__init__(f"{table} {place}: {problem}".lstrip() if place else problem)
+        self.problem, self.row, self.column, self.table = problem, row, column, table
+
+
+def number(value: Any, name: str) -> float:
+    """`value` as a finite float. Text is refused even where `float` would read it."""
+    try:
+        if not isinstance(value, str | bytes | complex) and math.isfinite(value):
+            return float(value)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"{name} is {reprlib.repr(value)}, which is not a finite number")
+
+
+def whole(value: Any, name: str, least: int | None = None) -> int:
+    if not number(value, name).is_integer() or (least is not None and value < least):
+        bound = "" if least is None else f" of {least} or more"
+        raise ValueError(f"{name} is {value}, but must be a whole number{bound}")
+    return int(value)
+
+
+def text(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} is {reprlib.repr(value)}, which is not a string")
+    return value
+
+
+def listed(iterable: Any, name: str) -> list[Any]:
+    """The items as plain Python values."""
+    items = iterable.tolist() if isinstance(iterable, np.ndarray) else iterable
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        raise ValueError(f"{name} must be a list or another iterable, not {reprlib.repr(items)}")
+    return [item.item() if isinstance(item, np.generic) else item for item in items]
+
+
+def numbers(iterable: Iterable[float], name: str = "the values") -> Floats:
+    if type(iterable) is np.ndarray and iterable.ndim == 1 and iterable.dtype.kind in "biuf":
+        values = iterable.astype(float, copy=False)
+        if np.isfinite(values).all():
+            return values
+    items = listed(iterable, name)
+    if set(map(type, items)) == {float} and all(map(math.isfinite, items)):
+        return np.array(items)
+    return np.array([number(item, f"item {i} of {name}") for i, item in enumerate(items, 1)])
+
+
+def some_numbers(iterable: Iterable[float], wanted: str, name: str = "the values") -> Floats:
+    values = numbers(iterable, name)
+    if not values.size:
+        raise ValueError(f"{wanted} needs at least one value")
+    return values
+
+
+def table(rows: Iterable[Any], name: str = "") -> Floats:
+    """Rows of equal length as a matrix. A flat list of numbers is one row."""
+    items = listed(rows, "a table")
+    if not any(isinstance(item, Iterable) and not isinstance(item, str) for item in items):
+        items = [items]
+    matrix = [numbers(row, f"{name} row {i}".lstrip()) for i, row in enumerate(items, 1)]
+    width = len(matrix[0])
+    for index, row in enumerate(matrix):
+        if len(row) != width:
+            problem = f"its length is {len(row)}, but the first row's is {width}"
+            raise TableError(f"{problem}. Write 0 where there is no count.", index, table=name)
+    if not width:
+        raise ValueError("the table is empty")
+    return np.array(matrix)
+
+
+def counts(rows: Iterable[Any]) -> Floats:
+    matrix = table(rows)
+    refuse(matrix, matrix < 0, "is negative, and a count cannot be.")
+    refuse(matrix, matrix % 1 != 0, "is not a whole number. Give counts, not shares.")
+    refuse(matrix, matrix > LARGEST_COUNT, "is past the largest count, 2^53.")
+    return matrix
+
+
+def refuse(matrix: Floats, bad: Any, problem: str, name: str = "") -> None:
+    """Name the first cell where `bad` holds, if there is one."""
+    if bad.any():
+        row, column = np.argwhere(bad)[0].tolist()
+        raise TableError(f"{matrix[row, column]:.15g} {problem}", row, column, name)
