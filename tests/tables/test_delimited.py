@@ -1,0 +1,169 @@
+import csv
+import io
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textcat_cli.errors import ConfigError, DataError, TextcatWarning
+from textcat_cli.tables import TableOptions, open_table
+from textcat_cli.tables.limits import MAX_CHARACTERS
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CLEAN = [("label", "text"), ("a", "up; then, down"), ("b", "plain")]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="table.csv", expect=(), **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        with open_table(path, TableOptions(**options), expect=expect) as table:
+            return [table.columns, *(row.cells for row in table.rows)]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'label,text\na,"up; then, down"\nb,plain\n',
+        'label;text\na;"up; then, down"\nb;plain',
+        "label\ttext\r\na\tup; then, down\r\nb\tplain\r\n",
+        "label|text\ra|up; then, down\rb|plain\r",
+        '\ufeff"label","text"\n"a","up; then, down"\n"b","plain"\n',
+        "sep=~\nlabel~text\na~up; then, down\nb~plain\n",
+        '\n,\nlabel,text\n\na,"up; then, down"\n , \nb,plain\n,\n\n',
+        'label,text,,\na,"up; then, down",,\nb,plain\n',
+        'label, text\na, "up; then, down"\nb, plain\n',
+    ],
+)
+def test_ways_of_saving_give_one_table(read, content):
+    assert read(content) == CLEAN
+
+
+@pytest.mark.parametrize("title", ["Tickets\n", "Tickets,\n", "# Tickets\nMarch\n\n"])
+def test_a_title_is_left_out_with_a_warning(read, title):
+    with pytest.warns(TextcatWarning, match="title.*Tickets"):
+        assert read(title + 'label,text\na,"up; then, down"\nb,plain\n') == CLEAN
+
+
+def test_expected_names_tell_a_header_from_a_title_of_its_width(read):
+    with pytest.warns(TextcatWarning, match="line 2"):
+        rows = read("Tickets, March\nlabel,text\na,b\n", expect=["Text", "label"])
+    assert rows == [("label", "text"), ("a", "b")]
+
+
+def test_one_column_keeps_its_commas_and_its_empty_cell(read):
+    rows = read('text\nup, down\n""\n\nleft, right\n', expect=["text"])
+    assert rows == [("text",), ("up, down",), ("",), ("left, right",)]
+
+
+def test_a_repeated_header_is_no_row(read):
+    with pytest.warns(TextcatWarning, match="repeat the header"):
+        assert read("x,y\n1,2\n\ufeffx,y\n3,4\n") == [("x", "y"), ("1", "2"), ("3", "4")]
+
+
+def test_numbers_are_no_header_unless_told_or_cornered(read):
+    assert read("1,5;2\n3,5;4\n") == [("1", "2"), ("1,5", "2"), ("3,5", "4")]
+    assert read("7,8\n3,4\n", header=True) == [("7", "8"), ("3", "4")]
+    assert read(",2023\nx,4\n") == [("", "2023"), ("x", "4")]
+    assert read("a,b\n", header=False) == [("1", "2"), ("a", "b")]
+
+
+def test_rows_know_the_line_they_start_on(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_bytes(b'sep=,\nlabel,text\na,"one\r\ntwo"\n\nb,three\n')
+    with open_table(path) as table:
+        assert list(table.rows) == [(3, ("a", "one\r\ntwo")), (6, ("b", "three"))]
+
+
+@pytest.mark.parametrize("ending", ["and ends", 'and ends"', 'and "ends" here'])
+def test_an_open_quote_never_merges_rows(read, ending):
+    content = f'a\t"so it begins\nb\t{ending}\n'
+    with pytest.raises(DataError, match=r"line 1: an open quote.*`quote: none`"):
+        read(content, "t.tsv", header=False)
+    rows = read(content, "t.tsv", header=False, quote="none")
+    assert rows[1:] == [("a", '"so it begins'), ("b", ending)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x,y\na,b\nc,d,e\n", "line 3: 3 cells where the table has 2"),
+        ("x,y\na,b,c\nd,e,f\ng,h,i\n", "line 2: 3 cells"),
+        ("x,y\na,b\nc\n", "line 3: 1 cell where"),
+        ("\n\n", "is empty"),
+        ("score\n1,5\n2,5\n", "decimal comma"),
+        (b"x,y\r\n" + b"a,b\r\n" * 5000 + b"caf\xe9,b\r\n", r"table.csv, line 5002.*`encoding`"),
+        ("x,y\na,b\n".encode("utf-16"), r"line 1.*`encoding`"),
+        ("x,y\na,b\n".encode("utf-16-le"), r"line 1.*`encoding`"),
+    ],
+    ids=range(8),
+)
+def test_faults_are_named_with_their_place(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_the_encoding_option(read, encoding):
+    assert read("x,y\ncafé,€\n".encode(encoding), encoding=encoding)[1] == ("café", "€")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"encoding": "utf-9"}, {"delimiter": ";;"}, {"quote": "ab"}, {"delimiter": "'", "quote": "'"}],
+)
+def test_impossible_options(read, options):
+    with pytest.raises(ConfigError):
+        read("x,y\n", **options)
+
+
+def test_long_cells_are_read_up_to_the_limit(read):
+    assert len(read("x,y\na," + "b" * 200_000)[1][1]) == 200_000
+    with pytest.raises(DataError, match=r"line 2: .*at most"):
+        read("x,y\na," + "b" * MAX_CHARACTERS)
+    with pytest.raises(DataError, match=r"line 2: .*quote may be open"):
+        read('x,y\na,"' + ("b" * 9_999 + "\n") * (MAX_CHARACTERS // 10_000 + 1))
+
+
+def test_columns_by_name_or_number(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text(" Ticket ID ,note,note,1\na,b,c,d\n")
+    with open_table(path) as table:
+        assert [table.column(key) for key in ("ticket_id", "3", 1, "1")] == [0, 2, 0, 3]
+        with pytest.raises(DataError, match=r"2 columns named 'Note'.*2 'note', 3 'note'"):
+            table.column("Note")
+        for missing in ("body", "0", 5):
+            with pytest.raises(DataError, match=r"no column.*Ticket ID"):
+                table.column(missing)
+
+
+@pytest.mark.parametrize(("name", "message"), [("no.csv", "cannot read"), ("t.xls", "Save it as")])
+def test_files_that_cannot_be_opened(tmp_path, name, message):
+    with pytest.raises(DataError, match=message), open_table(tmp_path / name):
+        pass
+
+
+cell = st.text(st.sampled_from("ab1 ,;|\t\"'\n\ré語\u2028"), max_size=8)
+
+
+@given(st.lists(st.tuples(cell, cell), max_size=8), st.sampled_from(",;\t|"))
+def test_whatever_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimiter):
+    rows = [("id", "label", "text"), *((str(n), *row) for n, row in enumerate(rows))]
+    written = io.StringIO()
+    csv.writer(written, delimiter=delimiter).writerows(rows)
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(written.getvalue().encode())
+    with open_table(path, TableOptions(quote='"'), expect=["text", "label"]) as table:
+        assert [table.columns, *(row.cells for row in table.rows)] == rows
+
+
+def test_importing_is_light():
+    heavy = "{'numpy', 'pydantic', 'openpyxl'}"
+    code = f"import sys, textcat_cli.tables; assert not {heavy} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

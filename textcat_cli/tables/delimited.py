@@ -1,0 +1,166 @@
+"""CSV and TSV: finding the separator, and reading rows without merging any in silence."""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+from textcat_cli.errors import ConfigError, DataError
+from textcat_cli.tables import layout
+from textcat_cli.tables.limits import MAX_CHARACTERS, too_long
+from textcat_cli.tables.lines import read_text_lines
+from textcat_cli.tables.table import Row, Table, TableOptions, parse_delimiter, parse_quote
+
+# Those that are rare in prose and numbers come first, and so win a tie.
+_DELIMITERS = "\t;,|"
+# Lines never hold NUL, so with it for a delimiter each row is one cell.
+_NO_DELIMITER = "\0"
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
+_SAMPLE_CHARACTERS = 1_000_000
+_QUOTE_ADVICE = "If quotes in this file are plain text, set `quote: none`"
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    quote: str | None
+    spaced: bool = False
+
+    def split(self, lines: Iterable[str], *, strict: bool) -> Iterator[list[str]]:
+        literal = self.quote == "none"
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=None if literal else self.quote or '"',
+            quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+            skipinitialspace=self.spaced,
+            strict=strict,
+        )
+
+    def sample(self, head: Sequence[str]) -> list[Row]:
+        rows = []
+        with suppress(csv.Error):  # the strict reading that follows names the fault
+            for number, cells in enumerate(self.split(head, strict=False), 1):
+                rows.append(Row(number, tuple(cells)))
+        return [row for row in rows if row.filled]
+
+
+@contextmanager
+def open_delimited(path: Path, options: TableOptions, names: Collection[str]) -> Iterator[Table]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    with closing(read_text_lines(path, options.encoding)) as lines:
+        head = _read_head(lines)
+        declared = _SEP_LINE.fullmatch(head[0].rstrip("\r\n")) if head else None
+        if declared:
+            head[0] = "\n"
+        given = options.delimiter or (declared[1] if declared else None)
+        dialect = _choose_dialect(head, given, options, names)
+        sample = dialect.sample(head)
+        titles = layout.count_titles(sample, options.header, names)
+        if titles and not given and dialect.delimiter == ",":
+            _refuse_decimal_commas(path, sample[titles - 1 :])
+        if sample and not given and len(sample[titles].cells) == 1 and options.header is not False:
+            dialect = replace(dialect, delimiter=_NO_DELIMITER)
+        elif sample and _is_spaced(sample[titles]) and dialect.delimiter != "\t":
+            dialect = replace(dialect, spaced=True)
+        rows = _read_rows(path, chain(head, lines), dialect)
+        yield layout.build_table(
+            path, rows, dialect.sample(head), titles, options.header, pad=False
+        )
+
+
+def _read_head(lines: Iterator[str]) -> list[str]:
+    head, size, filled = [], 0, 0
+    for line in lines:
+        head.append(line)
+        size += len(line)
+        filled += bool(line.strip(f" \r\n{_DELIMITERS}"))
+        if filled >= layout.SAMPLE_ROWS or size >= _SAMPLE_CHARACTERS:
+            break
+    return head
+
+
+def _choose_dialect(
+    head: Sequence[str], given: str | None, options: TableOptions, names: Collection[str]
+) -> _Dialect:
+    try:
+        quote = parse_quote(options.quote) if options.quote else None
+        delimiters = parse_delimiter(given) if given else _DELIMITERS.replace(quote or '"', "")
+    except ValueError as error:
+        raise ConfigError(f"{error}.") from error
+    if delimiters == quote:
+        raise ConfigError(f"{quote!r} cannot be both the `delimiter` and the `quote`.")
+
+    def fit(dialect: _Dialect) -> tuple[bool, bool, int]:
+        rows = [row for row in dialect.sample(head) if len(row.cells) > 1]
+        width = layout.usual_width(len(row.cells) for row in rows)
+        top = rows[: layout.MAX_TITLE_ROWS + 1]
+        return (
+            any(layout.named_cells(row, names) > 1 for row in top),
+            options.format == "tsv" and dialect.delimiter == "\t" and bool(rows),
+            sum(1 for row in rows if len(row.cells) == width),
+        )
+
+    return max((_Dialect(delimiter, quote) for delimiter in delimiters), key=fit)
+
+
+def _is_spaced(first: Row) -> bool:
+    """Whether the file was typed with a space after each separator."""
+    spaces = [cell.startswith(" ") for cell in first.cells[: first.reach]]
+    return len(spaces) > 1 and not spaces[0] and all(spaces[1:])
+
+
+def _refuse_decimal_commas(path: Path, rows: Sequence[Row]) -> None:
+    above, *below = rows
+    pairs = all(len(row.cells) <= 2 and layout.is_numeric(row) for row in below)
+    if len(above.cells) == 1 and pairs:
+        raise DataError(
+            f"{path}: {','.join(below[0].cells)!r} under {above.cells[0][:40]!r} may be one number "
+            "with a decimal comma, or two numbers. Set the `delimiter` option to ';' for one, "
+            "or to ',' for two."
+        )
+
+
+def _read_rows(path: Path, lines: Iterable[str], dialect: _Dialect) -> Iterator[Row]:
+    start = 1
+    spanned: list[str] = []
+
+    def watched() -> Iterator[str]:
+        size = 0
+        for line in lines:
+            size = size + len(line) if spanned else len(line)
+            if size > MAX_CHARACTERS and spanned:
+                raise DataError(
+                    f"{too_long(f'{path}, line {start}')} A quote may be open. {_QUOTE_ADVICE}."
+                )
+            spanned.append(line)
+            yield line
+
+    try:
+        for cells in dialect.split(watched(), strict=True):
+            if len(spanned) > 1 and dialect.quote is None and _are_rows(spanned, cells, dialect):
+                raise DataError(
+                    f"{path}, line {start}: an open quote joins {len(spanned):,} lines that each "
+                    f"look like a row. {_QUOTE_ADVICE}; if they are one row, set `quote: '\"'`."
+                )
+            yield Row(start, tuple(cells))
+            start += len(spanned)
+            spanned.clear()
+    except csv.Error as error:
+        fault = "is never closed" if "end of data" in str(error) else "closes in mid-cell"
+        raise DataError(
+            f"{path}, line {start}: an open quote {fault}. {_QUOTE_ADVICE}. Otherwise put the "
+            "whole cell in quotes and double those inside it, or set the `delimiter` option."
+        ) from error
+
+
+def _are_rows(lines: Sequence[str], cells: Sequence[str], dialect: _Dialect) -> bool:
+    """Whether two stray quotes, not a cell with line breaks, may have made one row of these."""
+    mark = dialect.delimiter
+    # In prose, a comma or semicolon is followed by a space or ends the line.
+    separator = re.compile("\t" if mark == "\t" else re.escape(mark) + r"(?!\s)")
+    counts = (len(separator.findall(line)) for line in lines if line.strip())
+    return len(cells) > 1 and all(count == len(cells) - 1 for count in counts)

@@ -1,0 +1,23 @@
+"""How large an input may be. Past these sizes it is a mistake, which is refused at once."""
+
+from pathlib import Path
+
+from textcat_cli.errors import DataError
+
+MAX_CHARACTERS = 10_000_000
+MAX_UNPACKED_BYTES = 500_000_000
+
+
+def too_long(where: str) -> DataError:
+    return DataError(
+        f"{where}: a document, line or row may hold at most {MAX_CHARACTERS:,} characters. "
+        "Check that this is the right file, or cut the document into pieces."
+    )
+
+
+def check_unpacked_size(path: Path, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise DataError(
+            f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6:,} MB. "
+            "Check that this is the right file; save a table of that size as CSV."
+        )

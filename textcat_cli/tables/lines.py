@@ -1,0 +1,56 @@
+"""Lines of a text file, with a message that gives the place of whatever is not text."""
+
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import IO
+
+from textcat_cli.errors import ConfigError, DataError
+from textcat_cli.tables.limits import MAX_CHARACTERS, too_long
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_ENCODING_ADVICE = (
+    "Save it as UTF-8, or set the `encoding` option: cp1252 for Windows' Western text, "
+    "utf-16 for Excel's Unicode text."
+)
+
+
+def read_text_lines(path: Path, encoding: str | None = None) -> Generator[str, None, None]:
+    """Stream a file's lines, each with its own line end, and without a byte-order mark."""
+    try:
+        with path.open(encoding=encoding or "utf-8", newline="") as stream:
+            yield from stream_lines(stream, str(path))
+    except LookupError as error:
+        raise ConfigError(f"{encoding!r} is no known encoding. Try utf-8 or cp1252.") from error
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def stream_lines(stream: IO[str], source: str) -> Iterator[str]:
+    number = 1
+    try:
+        while line := stream.readline(MAX_CHARACTERS + 2):
+            if len(line) > MAX_CHARACTERS and len(line.rstrip("\r\n")) > MAX_CHARACTERS:
+                raise too_long(f"{source}, line {number}")
+            if "\0" in line:
+                raise DataError(
+                    f"{source}, line {number}: holds a NUL character, so it is not text or is in "
+                    f"another encoding. {_ENCODING_ADVICE}"
+                )
+            # Files that were joined end to end carry a mark at the start of each.
+            yield line.removeprefix("\ufeff")
+            number += 1
+    except UnicodeDecodeError as error:
+        # Python decodes a block ahead of the line that it hands out.
+        ahead = error.object[: error.start].decode(error.encoding, errors="replace")
+        raise DataError(
+            f"{source}, line {number + len(_LINE_END.findall(ahead))}: the byte "
+            f"0x{error.object[error.start]:02X} is not {getattr(stream, 'encoding', 'valid')} "
+            f"text. {_ENCODING_ADVICE}"
+        ) from error
+    except UnicodeError as error:
+        raise DataError(f"{source}, line {number}: {error}. Check the `encoding`.") from error
+
+
+def unreadable(path: Path, error: OSError) -> DataError:
+    return DataError(f"cannot read {path}: {error.strerror or error}. Check the path.")

@@ -1,0 +1,48 @@
+"""Opening a table with the reader that its format needs."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+
+from textcat_cli.errors import DataError
+from textcat_cli.tables.delimited import open_delimited
+from textcat_cli.tables.table import Table, TableFormat, TableOptions, fold
+
+SUFFIXES: dict[str, TableFormat] = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+}
+_OTHER_TABLES = (".xls", ".xlsb", ".ods", ".numbers", ".parquet")
+_PACKED = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".tar", ".7z")
+
+
+def table_format(path: Path) -> TableFormat | None:
+    """The format that a file's name stands for. Refuses names of formats that nothing reads."""
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_TABLES:
+        raise DataError(f"{path}: {suffix} files cannot be read. Save it as .xlsx or CSV.")
+    if suffix in _PACKED:
+        raise DataError(f"{path} is an archive. Unpack it, and give the file or folder inside.")
+    return SUFFIXES.get(suffix)
+
+
+def open_table(
+    path: Path, options: TableOptions | None = None, *, expect: Iterable[str] = ()
+) -> AbstractContextManager[Table]:
+    """Open a table for one pass over its rows, leaving out the empty ones.
+
+    Unless `options.header` says, the first row is a header if it holds anything but numbers, or
+    has an empty corner. `expect` lists likely column names, which tell a header from a title.
+    """
+    options = options or TableOptions()
+    options = replace(options, format=options.format or table_format(path))
+    names = {fold(name) for name in expect}
+    if options.format == "xlsx":
+        from textcat_cli.tables.workbook import open_workbook
+
+        return open_workbook(path, options, names)
+    return open_delimited(path, options, names)

@@ -1,0 +1,105 @@
+"""A table as its readers hand it over, and the options that describe its file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from textcat_cli.errors import DataError, some
+
+TableFormat = Literal["csv", "tsv", "xlsx"]
+
+_DELIMITER_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "comma": ",",
+    "semicolon": ";",
+    "pipe": "|",
+    "space": " ",
+}
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What is left at None is worked out from the file, but for `encoding`, which is UTF-8."""
+
+    format: TableFormat | None = None
+    delimiter: str | None = None
+    quote: str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+class Row(NamedTuple):
+    """`line` is where the row starts in a text file, or its number in a sheet, from 1."""
+
+    line: int
+    cells: tuple[str, ...]
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def reach(self) -> int:
+        """The number of cells up to the last one that is filled."""
+        return max((n for n, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row has one cell per column. With no header, the columns are named "1", "2"..."""
+
+    path: Path
+    columns: tuple[str, ...]
+    has_header: bool
+    rows: Iterator[Row]
+
+    def find(self, name: str) -> list[int]:
+        """The columns with this name, whatever their case and spacing."""
+        return [i for i, column in enumerate(self.columns) if fold(column) == fold(name)]
+
+    def column(self, name_or_number: str | int) -> int:
+        """The index, from 0, of the column with this name, or else this number from 1."""
+        wanted = str(name_or_number).strip()
+        found = self.find(wanted) if isinstance(name_or_number, str) else []
+        found = [i for i in found if self.columns[i] == name_or_number] or found
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise DataError(
+                f"{self.path} has {len(found)} columns named {wanted!r}: give the number of the "
+                f"one you mean. {self.listing()}"
+            )
+        if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(self.columns):
+            return int(wanted) - 1
+        raise DataError(f"{self.path} has no column {wanted!r}. {self.listing()}")
+
+    def listing(self) -> str:
+        if not self.has_header:
+            return f"It has no header; its columns are numbered from 1 to {len(self.columns)}."
+        names = (f"{n} {name[:40]!r}" for n, name in enumerate(self.columns, 1))
+        return f"The columns found are: {some(names, 30)}."
+
+
+def fold(name: str) -> str:
+    """A column's name without what varies in typing it: case, spaces, `_` and `-`."""
+    return "".join(name.replace("_", " ").replace("-", " ").split()).casefold() or name.strip()
+
+
+def parse_delimiter(typed: str) -> str:
+    delimiter = _DELIMITER_NAMES.get(typed.lower(), typed)
+    if len(delimiter) != 1 or delimiter in '\r\n"':
+        raise ValueError(
+            f"{typed!r} cannot be a delimiter: give one character such as ';', or `tab`"
+        )
+    return delimiter
+
+
+def parse_quote(typed: str) -> str:
+    if typed.lower() == "none":
+        return "none"
+    if len(typed) != 1 or typed.isspace():
+        raise ValueError(f"{typed!r} cannot be a quote: give one character, or `none`")
+    return typed
