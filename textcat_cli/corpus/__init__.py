@@ -1,1 +1,23 @@
 """Labelled documents: readers, the Reuters collections, splits and downloads."""
+
+from textcat_cli.corpus.loading import load_corpus
+from textcat_cli.corpus.options import BUILT_IN, CorpusOptions
+from textcat_cli.corpus.reading import open_documents, read_labelled, read_lines
+from textcat_cli.corpus.records import PARTS, Corpus, Document, Documents, Part, Record
+from textcat_cli.corpus.splits import assign_folds
+
+__all__ = [
+    "BUILT_IN",
+    "PARTS",
+    "Corpus",
+    "CorpusOptions",
+    "Document",
+    "Documents",
+    "Part",
+    "Record",
+    "assign_folds",
+    "load_corpus",
+    "open_documents",
+    "read_labelled",
+    "read_lines",
+]

@@ -2,12 +2,18 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")
+PART_NAMES: dict[str, Part] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +21,26 @@ class Document:
     id: str
     text: str
     labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A document with its row, if it is from a table, and the part that a `split` column gives."""
+
+    document: Document
+    cells: tuple[str, ...] = ()
+    part: Part = "train"
+
+
+@dataclass(frozen=True)
+class Documents:
+    """An open file or folder, for one pass. `columns` names the cells of each record."""
+
+    records: Iterator[Record]
+    columns: tuple[str, ...] = ()
+
+    def __iter__(self) -> Iterator[Record]:
+        return self.records
 
 
 @dataclass(frozen=True)
@@ -35,3 +61,9 @@ class Corpus:
             for document in self.part(name):
                 digest.update(json.dumps([name, document.text, sorted(document.labels)]).encode())
         return digest.hexdigest()
+
+
+def copy_key(text: str) -> bytes:
+    """Equal for copies of one text, which may differ in case and spacing."""
+    plain = " ".join(text.casefold().split())
+    return hashlib.blake2b(plain.encode(errors="surrogatepass"), digest_size=16).digest()

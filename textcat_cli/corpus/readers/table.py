@@ -1,0 +1,89 @@
+"""CSV, TSV and xlsx: a document per row."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from textcat_cli.corpus.columns import (
+    Columns,
+    find_columns,
+    likely_names,
+    parse_part,
+    split_labels,
+)
+from textcat_cli.corpus.formats import COLUMN_KEYS, Format, Purpose
+from textcat_cli.corpus.options import CorpusOptions
+from textcat_cli.corpus.records import Document, Documents, Record
+from textcat_cli.errors import DataError, warn
+from textcat_cli.tables import Table, TableFormat, TableOptions, open_table
+from textcat_cli.tables.opening import SUFFIXES
+from textcat_cli.tables.table import fold
+
+
+@contextmanager
+def _open(
+    kind: TableFormat, path: Path, options: CorpusOptions, purpose: Purpose
+) -> Iterator[Documents]:
+    described = TableOptions(
+        kind, options.delimiter, options.quote, options.header, options.encoding, options.sheet
+    )
+    names = likely_names(options)
+    with open_table(path, described, expect=names) as table:
+        columns = find_columns(table, options, purpose)
+        guessed = table.has_header and options.header is None
+        if guessed and not any(table.find(name) for name in names):
+            warn(
+                f"{path}: the first row was taken for a header. Set `header: true` if it is one, "
+                "and `header: false` if it is a document."
+            )
+        yield Documents(_records(table, columns, options), table.columns)
+
+
+def _records(table: Table, columns: Columns, options: CorpusOptions) -> Iterator[Record]:
+    heading = None
+    by_number = options.labels and options.labels.strip().isdecimal()
+    if by_number and options.header is None and table.has_header and columns.labels is not None:
+        heading = table.columns[columns.labels]
+    for number, (line, cells) in enumerate(table.rows, 1):
+        labels: tuple[str, ...] = ()
+        if columns.labels is not None:
+            labels = split_labels([cells[columns.labels]], options.label_separator)
+        if heading in labels:
+            raise DataError(
+                f"{table.path}: {heading!r} in the first row is also a label on line {line}. Set "
+                "`header: false` if the first row is a document, and `header: true` if not."
+            )
+        given_id = "" if columns.id is None else cells[columns.id]
+        text = "\n".join(cells[i] for i in columns.text)
+        document = Document(given_id or str(number), text, labels)
+        if columns.split is None:
+            yield Record(document, cells)
+        else:
+            part = parse_part(cells[columns.split], f"{table.path}, line {line}")
+            yield Record(document, cells, part)
+
+
+def _recognises(lines: Sequence[str], options: CorpusOptions) -> bool:
+    """A header of two likely names, or the separator that the options lead one to expect."""
+    names = {fold(name) for name in likely_names(options)}
+    for line in lines:
+        cells = [fold(cell.strip('" \r\n')) for cell in re.split("[\t,;|]", line)]
+        if sum(cell in names for cell in cells) > 1:
+            return True
+    expected = options.delimiter or ("\t" if options.text else None)
+    return bool(expected and lines and all(expected in line for line in lines))
+
+
+def _format(kind: TableFormat, *keys: str) -> Format:
+    suffixes = tuple(suffix for suffix, meant in SUFFIXES.items() if meant == kind)
+    recognises = _recognises if kind == "csv" else None
+    return Format(kind, partial(_open, kind), (*COLUMN_KEYS, "header", *keys), suffixes, recognises)
+
+
+FORMATS = (
+    _format("csv", "delimiter", "quote", "encoding"),
+    _format("tsv", "delimiter", "quote", "encoding"),
+    _format("xlsx", "sheet"),
+)

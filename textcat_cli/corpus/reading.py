@@ -1,0 +1,77 @@
+"""Streaming the documents of one file or folder, in whichever format it is."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, closing
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from textcat_cli.corpus.formats import Format, Purpose, format_by_suffix, formats
+from textcat_cli.corpus.options import CorpusOptions
+from textcat_cli.corpus.readers.lines import line_records
+from textcat_cli.corpus.records import Document, Documents, Record
+from textcat_cli.errors import DataError, some, warn
+from textcat_cli.tables import read_text_lines, table_format
+from textcat_cli.tables.lines import stream_lines
+
+_TELLING_LINES = 5
+
+
+def open_documents(path: Path, options: CorpusOptions) -> AbstractContextManager[Documents]:
+    """Open documents that need no labels: one record for each, in the order of the input."""
+    return choose_format(path, options, "predict").open(path, options, "predict")
+
+
+def read_lines(stream: IO[str]) -> Iterator[Record]:
+    """A record for each line of standard input, empty ones included."""
+    return line_records(stream_lines(stream, "standard input"))
+
+
+def read_labelled(path: Path, options: CorpusOptions) -> Iterator[Document]:
+    """Every labelled document of a file or folder, whatever part a `split` column gives it."""
+    with choose_format(path, options, "evaluate").open(path, options, "evaluate") as documents:
+        for record in keep_labelled(path, documents, options):
+            yield record.document
+
+
+def keep_labelled(
+    path: Path, records: Iterable[Record], options: CorpusOptions
+) -> Iterator[Record]:
+    kept = skipped = 0
+    examples: list[str] = []
+    for record in records:
+        if record.document.labels or options.unlabelled == "negative":
+            kept += 1
+            yield record
+        else:
+            skipped += 1
+            examples = examples if skipped > 3 else [*examples, record.document.id]
+    if not kept:
+        fault = f"none of its {skipped:,} documents has a label" if skipped else "no documents"
+        raise DataError(f"{path}: {fault}. Check the file, and the `labels` and `format` options.")
+    if skipped:
+        warn(
+            f"{path}: left out {skipped:,} unlabelled document{'s' * (skipped > 1)} "
+            f"(first ids: {some(examples)}). To keep them as examples of no category, set "
+            "`unlabelled: negative`."
+        )
+
+
+def choose_format(path: Path, options: CorpusOptions, purpose: Purpose) -> Format:
+    known = formats()
+    if not path.exists():
+        raise DataError(f"{path} does not exist. Check the path.")
+    if path.is_dir():
+        return known["folder"]
+    if options.format:
+        return known[options.format]
+    if by_suffix := format_by_suffix(path):
+        return by_suffix
+    table_format(path)  # refuses, by name, the archives and spreadsheets that nothing reads
+    if not path.is_file():
+        # Looking into a pipe would use up its first lines.
+        raise DataError(f"{path} is a stream: say what it holds with the `format` option.")
+    with closing(read_text_lines(path, options.encoding)) as lines:
+        head = list(islice((line for line in lines if line.strip()), _TELLING_LINES))
+    recognised = (f for f in known.values() if f.recognises and f.recognises(head, options))
+    return next(recognised, known["text" if purpose == "predict" else "csv"])

@@ -1,0 +1,86 @@
+"""Finding a built-in corpus on this machine, and installing it where it is absent."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+from textcat_cli.corpus.records import Corpus
+from textcat_cli.corpus.reuters import nltk_copy, original
+from textcat_cli.corpus.reuters.modapte import BrokenCopyError
+from textcat_cli.errors import DataError, warn
+
+
+class Collection(Protocol):
+    """What the module of a built-in corpus provides."""
+
+    def copies(self) -> Iterator[Path]: ...
+    def destination(self) -> Path: ...
+    def read(self, path: Path) -> Corpus: ...
+    def install(self, source: Path, target: Path) -> None: ...
+
+
+_COLLECTIONS: dict[str, Collection] = {nltk_copy.NAME: nltk_copy, original.NAME: original}
+
+
+def load_built_in(name: str, path: Path | None = None) -> Corpus:
+    collection = _COLLECTIONS[name]
+    if path is not None:
+        return collection.read(_existing(path))
+    if found := _first_whole(collection):
+        return found[1]
+    warn(f"{name} is not on this machine: downloading it (under 10 MB), for research use only.")
+    return collection.read(fetch(name))
+
+
+def installed(name: str) -> Path | None:
+    """Where a whole copy is. A broken one is as good as none, and gets a warning."""
+    try:
+        found = _first_whole(_COLLECTIONS[name])
+    except BrokenCopyError as error:
+        warn(error.finding)
+        return None
+    return found[0] if found else None
+
+
+def fetch(name: str, source: Path | Callable[[Path], Path] | None = None) -> Path:
+    """Install a corpus, after checking that it is whole, and return its place.
+
+    `source` is a copy, or a function that downloads one into a scratch folder and returns its
+    path. The default is the publisher's server.
+    """
+    from textcat_cli.corpus.reuters.downloads import download_nltk_copy, download_original
+
+    collection = _COLLECTIONS[name]
+    source = source or (download_nltk_copy if name == nltk_copy.NAME else download_original)
+    target = collection.destination()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the target, since the system's temporary folder is often small, or held in memory.
+    with tempfile.TemporaryDirectory(
+        prefix=".textcat-", dir=target.parent, ignore_cleanup_errors=True
+    ) as scratch:
+        copy = _existing(source) if isinstance(source, Path) else source(Path(scratch))
+        collection.install(copy, target)
+    return target
+
+
+def _first_whole(collection: Collection) -> tuple[Path, Corpus] | None:
+    broken: list[BrokenCopyError] = []
+    for copy in collection.copies():
+        try:
+            corpus = collection.read(copy)
+        except BrokenCopyError as error:
+            broken.append(error)
+        else:
+            for passed_over in broken:
+                warn(f"{passed_over.finding} Using {copy} instead.")
+            return copy, corpus
+    if broken:
+        raise broken[0]
+    return None
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise DataError(f"{path} does not exist. Check the path.")
+    return path
