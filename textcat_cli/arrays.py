@@ -1,0 +1,14 @@
+"""Names for the kinds of array that pass between the stages."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
+
+# SciPy ships no types, so these two say what is meant and check nothing.
+Sparse: TypeAlias = Any  # a scipy.sparse.csr_array, a row per document
+Vectors: TypeAlias = Any  # that, or a dense array

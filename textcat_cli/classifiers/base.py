@@ -1,0 +1,98 @@
+"""What all classifiers share: their registry, their labels and scikit-learn's conventions."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from textcat_cli.arrays import Flags, Floats, Vectors
+from textcat_cli.metrics.scoring import ratio
+
+CLASSIFIERS: dict[str, type["Categoriser"]] = {}
+
+
+class Categoriser(ClassifierMixin, BaseEstimator, ABC):
+    """Scores each document from 0 to 1 for each category.
+
+    `class Mine(Categoriser, name="mine")` offers `classifier: mine` to configs. Each argument of
+    its constructor becomes a key of a grid block, checked by its annotation; `seed` gets the
+    cell's seed.
+    """
+
+    # What a model file stores.
+    learned: ClassVar[tuple[str, ...]] = ()
+    # True if each category is learned alone, so that workers can share the categories out.
+    separable: ClassVar[bool] = False
+    # True if negative values, such as SVD coordinates, cannot be used.
+    needs_non_negative: ClassVar[bool] = False
+
+    def __init_subclass__(cls, name: str | None = None, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if name:
+            CLASSIFIERS[name] = cls
+
+    @abstractmethod
+    def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
+        """Fit to documents × categories `labels`; `exclusive` if a document has exactly one."""
+
+    @abstractmethod
+    def scores(self, vectors: Vectors) -> Floats:
+        """Documents × categories. A document's scores do not depend on the others given."""
+
+    @abstractmethod
+    def slopes(self, vector: Vectors, category: int) -> Floats:
+        """How far each feature of a one-row `vector` leans towards the category."""
+
+    def fit(self, X: Vectors, y: Any) -> Self:
+        """Fit to a label per document, or to a table of 0 and 1 with a column per category."""
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, multi_output=True)
+        y = y.toarray() if sparse.issparse(y) else y
+        check_classification_targets(y)
+        self.multilabel_ = y.ndim == 2
+        self.classes_ = np.arange(y.shape[1]) if self.multilabel_ else np.unique(y)
+        labels = y.astype(bool) if self.multilabel_ else y[:, None] == self.classes_
+        self.learn(_as_array(X), labels, exclusive=not self.multilabel_)
+        return self
+
+    def predict_proba(self, X: Vectors) -> Floats:
+        """The scores. With one label per document they are scaled to add up to 1."""
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
+        scores = self.scores(_as_array(X))
+        return scores if self.multilabel_ else ratio(scores, scores.sum(axis=1, keepdims=True))
+
+    def predict(self, X: Vectors) -> Any:
+        scores = self.predict_proba(X)
+        if self.multilabel_:
+            return (scores >= 0.5).astype(int)
+        return self.classes_[scores.argmax(axis=1)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = self.needs_non_negative
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _as_array(X: Vectors) -> Vectors:
+    return sparse.csr_array(X) if sparse.issparse(X) else X
+
+
+def dense(vectors: Vectors) -> Floats:
+    return np.asarray(vectors.toarray() if sparse.issparse(vectors) else vectors)
+
+
+def product(vectors: Vectors, weights: Floats) -> Floats:
+    """vectors @ weights, with no row's result depending on the other rows.
+
+    BLAS rounds by the shape of the batch, so dense products are taken in double precision,
+    where that stays far below what could change a label.
+    """
+    if sparse.issparse(vectors):
+        return np.asarray(vectors @ weights, dtype=np.float64)
+    return np.asarray(vectors.astype(np.float64) @ weights)

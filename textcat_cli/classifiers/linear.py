@@ -1,0 +1,139 @@
+"""Linear classifiers. scikit-learn fits them; only their weights are kept."""
+
+import warnings
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+from scipy import special
+from sklearn.exceptions import ConvergenceWarning
+
+from textcat_cli.arrays import Flags, Floats, Vectors
+from textcat_cli.classifiers.base import Categoriser, product
+from textcat_cli.errors import warn
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+# Ten times stricter than LIBLINEAR's own default. scikit-learn's 1e-4 takes twice as long.
+TOLERANCE = 1e-2
+CERTAIN = 40.0  # log odds whose sigmoid is 1 in double precision
+
+
+class Linear(Categoriser):
+    """Scores are the sigmoid of a linear function, learned for each category against the rest."""
+
+    learned: ClassVar[tuple[str, ...]] = ("coefficients_", "intercepts_")
+    separable = True
+
+    @abstractmethod
+    def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
+        """The coefficients and intercept of the log odds, given documents of both kinds."""
+
+    def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
+        self.coefficients_ = np.zeros((vectors.shape[1], labels.shape[1]), np.float32)
+        self.intercepts_ = np.where(labels.all(axis=0), CERTAIN, -CERTAIN)
+        vectors = vectors.astype(np.float64)
+        for column in np.flatnonzero(labels.any(axis=0) & ~labels.all(axis=0)):
+            fitted = self.separate(vectors, labels[:, column])
+            self.coefficients_[:, column], self.intercepts_[column] = fitted
+
+    def scores(self, vectors: Vectors) -> Floats:
+        return np.asarray(special.expit(product(vectors, self.coefficients_) + self.intercepts_))
+
+    def slopes(self, vector: Vectors, category: int) -> Floats:
+        return self.coefficients_[:, category]
+
+
+class SVM(Linear, name="svm"):
+    """A linear support vector machine. The score is sigmoid(2 × margin): a rank, not a chance.
+
+    `balanced` gives the documents inside and outside a category the same total weight.
+    """
+
+    def __init__(self, C: Positive = 1.0, balanced: bool = False, seed: int = 0) -> None:
+        self.C = C
+        self.balanced = balanced
+        self.seed = seed
+
+    def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
+        from sklearn.svm import LinearSVC
+
+        coefficients, intercept = _liblinear(self, LinearSVC(), vectors, inside)
+        return 2 * coefficients, 2 * intercept
+
+
+class Logistic(Linear, name="logistic"):
+    """Logistic regression. Vectors of length 1 want a larger `C` than scikit-learn's 1."""
+
+    def __init__(self, C: Positive = 10.0, balanced: bool = False, seed: int = 0) -> None:
+        self.C = C
+        self.balanced = balanced
+        self.seed = seed
+
+    def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
+        from sklearn.linear_model import LogisticRegression
+
+        return _liblinear(self, LogisticRegression(solver="liblinear"), vectors, inside)
+
+
+def _liblinear(
+    options: SVM | Logistic, solver: Any, vectors: Vectors, inside: Flags
+) -> tuple[Floats, float]:
+    solver.set_params(
+        C=options.C,
+        class_weight="balanced" if options.balanced else None,
+        random_state=options.seed,
+        dual=True,
+        tol=TOLERANCE,
+        max_iter=1000,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        solver.fit(vectors, inside)
+    if np.max(solver.n_iter_) >= solver.max_iter:
+        warn(f"a category's solver stopped short of converging at C = {options.C:g}; try a lower C")
+    return solver.coef_[0], float(solver.intercept_[0])
+
+
+class NaiveBayes(Linear, name="naive_bayes"):
+    """Complement naive Bayes (Rennie et al.), with additive smoothing `alpha`.
+
+    With one label per document the categories compete through a softmax. With several, each
+    category is set against the rest, with its prior odds unless `balanced`: the complements
+    alone would assign every rare category to half of the documents.
+    """
+
+    learned = (*Linear.learned, "competing_")
+    separable = False
+    needs_non_negative = True
+
+    def __init__(self, alpha: Positive = 0.1, balanced: bool = False) -> None:
+        self.alpha = alpha
+        self.balanced = balanced
+
+    def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
+        self.competing_ = bool(exclusive and labels.shape[1] > 1 and labels.any(axis=0).all())
+        if not self.competing_:
+            super().learn(vectors, labels, exclusive)
+            return
+        documents, categories = np.nonzero(labels)
+        weights = self._complement_weights(vectors[documents], categories)
+        self.coefficients_ = (weights - weights.mean(axis=0)).T.astype(np.float32, order="C")
+        self.intercepts_ = np.zeros(labels.shape[1])
+
+    def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
+        outer, inner = self._complement_weights(vectors, inside)
+        return inner - outer, 0.0 if self.balanced else float(special.logit(inside.mean()))
+
+    def scores(self, vectors: Vectors) -> Floats:
+        if self.competing_:
+            return np.asarray(special.softmax(product(vectors, self.coefficients_), axis=1))
+        return super().scores(vectors)
+
+    def _complement_weights(self, vectors: Vectors, classes: Any) -> Floats:
+        from sklearn.naive_bayes import ComplementNB
+        from sklearn.utils.class_weight import compute_sample_weight
+
+        weights = compute_sample_weight("balanced", classes) if self.balanced else None
+        fitted = ComplementNB(alpha=self.alpha).fit(vectors, classes, sample_weight=weights)
+        return np.asarray(fitted.feature_log_prob_)

@@ -1,0 +1,136 @@
+"""A net with two hidden layers, in single-precision NumPy."""
+
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, Field
+from scipy import sparse, special
+
+from textcat_cli.arrays import Flags, Floats, Vectors
+from textcat_cli.classifiers.base import Categoriser, product
+
+BATCH = 128
+# A small corpus has few batches in an epoch, so it gets more epochs.
+FEWEST_BATCHES_PER_EPOCH = 25
+
+
+def _check_layers(hidden: str) -> str:
+    sizes = hidden.lower().split("x")
+    if len(sizes) != 2 or not all(size.isdecimal() and 0 < int(size) <= 4096 for size in sizes):
+        raise ValueError("give the sizes of the two hidden layers, from 1 to 4096, as in 64x32")
+    return "x".join(str(int(size)) for size in sizes)
+
+
+class NeuralNet(Categoriser, name="neural"):
+    """Two layers of rectified linear units and an output per category, on cross-entropy.
+
+    Outputs are sigmoids, or a softmax where each document has one label. Adam's learning rate
+    falls in a straight line from `learning_rate` to 0, and the outputs start at the categories'
+    shares; with both, a third of the epochs does what a fixed rate needs.
+    """
+
+    learned = ("parameters_", "sizes_", "competing_")
+
+    def __init__(
+        self,
+        hidden: Annotated[str, AfterValidator(_check_layers)] = "64x32",
+        epochs: Annotated[int, Field(ge=1, le=100_000)] = 10,
+        learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.015,
+        seed: int = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.seed = seed
+
+    def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
+        random = np.random.default_rng(self.seed)
+        hidden = map(int, _check_layers(self.hidden).split("x"))
+        self.sizes_ = np.array([vectors.shape[1], *hidden, labels.shape[1]])
+        self.competing_ = exclusive and labels.shape[1] > 1
+        self._initialise(random, labels)
+        if sparse.issparse(vectors) and vectors.shape[1] <= 512:
+            vectors = vectors.toarray()  # small dense batches multiply much faster
+        targets = labels.astype(np.float32)
+
+        size = min(BATCH, len(labels))
+        steps = self.epochs * max(len(labels) // size, FEWEST_BATCHES_PER_EPOCH)
+        gradient, mean, square, change = np.zeros((4, len(self.parameters_)), np.float32)
+        layers, gradients = self._layers(self.parameters_), self._layers(gradient)
+        order = np.empty(0, np.intp)
+        for step in range(1, steps + 1):
+            if len(order) < size:
+                order = random.permutation(len(labels))
+            batch, order = order[:size], order[size:]
+            self._backpropagate(layers, vectors[batch], targets[batch], gradients)
+            # Adam, in place, with its constant factors folded into the rate. The tiny addend
+            # keeps idle weights' averages from decaying into slow denormal numbers.
+            gradient += 1e-12
+            mean *= 0.9
+            mean += gradient
+            square *= 0.99
+            square += np.square(gradient, out=change)
+            np.sqrt(square, out=change)
+            change += 1e-7 * size
+            np.divide(mean, change, out=change)
+            unbias = (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+            change *= self.learning_rate * (1 - (step - 1) / steps) * unbias
+            self.parameters_ -= change
+
+    def scores(self, vectors: Vectors) -> Floats:
+        return self._squash(self._forward(vectors)[-1])
+
+    def slopes(self, vector: Vectors, category: int) -> Floats:
+        first, second, last = (layer[:-1] for layer in self._layers(self.parameters_))
+        lower, upper, _ = (activity[0] > 0 for activity in self._forward(vector))
+        output = last[:, category] - (last.mean(axis=1) if self.competing_ else 0)
+        return np.asarray(first @ (lower * (second @ (upper * output))))
+
+    def _layers(self, flat: Floats) -> list[Floats]:
+        """Views of one flat array: each layer's weights, with its biases as the last row."""
+        shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(self.sizes_)]
+        pieces = np.split(flat, np.cumsum([rows * columns for rows, columns in shapes])[:-1])
+        return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
+
+    def _initialise(self, random: np.random.Generator, labels: Flags) -> None:
+        self.parameters_ = np.zeros((self.sizes_[:-1] + 1) @ self.sizes_[1:], np.float32)
+        layers = self._layers(self.parameters_)
+        for layer in layers:
+            bound = np.sqrt(6 / sum(layer.shape))
+            layer[:-1] = random.uniform(-bound, bound, layer[:-1].shape)
+        shares = (labels.sum(axis=0) + 0.5) / (len(labels) + 1)
+        layers[-1][-1] = np.log(shares) if self.competing_ else special.logit(shares)
+
+    def _forward(self, vectors: Vectors) -> list[Floats]:
+        """The two hidden layers' activity, and the outputs before they are squashed."""
+        first, second, last = self._layers(self.parameters_)
+        lower = np.maximum(product(vectors, first[:-1]) + first[-1], 0)
+        upper = np.maximum(lower @ second[:-1] + second[-1], 0)
+        return [lower, upper, upper @ last[:-1] + last[-1]]
+
+    def _squash(self, outputs: Floats) -> Floats:
+        if self.competing_:
+            return np.asarray(special.softmax(outputs, axis=1))
+        return np.asarray(special.expit(outputs))
+
+    def _backpropagate(
+        self, layers: list[Floats], inputs: Vectors, targets: Floats, gradients: list[Floats]
+    ) -> None:
+        """Write the gradient of the batch's summed loss into `gradients`."""
+        activities = [inputs]
+        for layer in layers:
+            activity = activities[-1] @ layer[:-1]
+            activity += layer[-1]
+            if layer is not layers[-1]:
+                np.maximum(activity, np.zeros_like(activity), out=activity)
+            activities.append(activity)
+        # Clipped, since errors that small would only be slow denormal numbers.
+        error = self._squash(activities.pop()).clip(1e-12) - targets
+        ones = np.ones(len(error), error.dtype)
+        for depth in (2, 1, 0):
+            gradients[depth][:-1] = activities[depth].T @ error
+            gradients[depth][-1] = ones @ error
+            if depth:
+                error = error @ layers[depth][:-1].T
+                error *= activities[depth] > 0

@@ -1,0 +1,81 @@
+"""The singular value decomposition, and scaling to length 1."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from textcat_cli.arrays import Floats, Vectors
+from textcat_cli.errors import warn
+from textcat_cli.features.lanczos import right_singular_vectors
+
+
+def lengths(vectors: Vectors) -> Floats:
+    """The Euclidean length of each row, in double precision."""
+    if sparse.issparse(vectors):
+        squares = sparse.csr_array(
+            (np.square(vectors.data, dtype=np.float64), vectors.indices, vectors.indptr),
+            shape=vectors.shape,
+        )
+        return np.asarray(np.sqrt(squares.sum(axis=1)))
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)))
+
+
+def unit_length(vectors: Vectors) -> Vectors:
+    """Each row scaled to length 1. A row of zeros stays zero."""
+    length = lengths(vectors)
+    divisor = np.where(length > 0, length, 1).astype(vectors.dtype)
+    if sparse.issparse(vectors):
+        scaled = vectors.data / np.repeat(divisor, np.diff(vectors.indptr))
+        return sparse.csr_array((scaled, vectors.indices, vectors.indptr), shape=vectors.shape)
+    return vectors / divisor[:, None]
+
+
+class SVD(TransformerMixin, BaseEstimator):
+    """Project documents on the top `k` singular vectors, then scale each to length 1.
+
+    Documents are neither centred nor normalised first, and the coordinates keep the singular
+    values. The decomposition is exact and the same on every run, so a smaller `k` is a prefix
+    of a larger one. `k` is capped at the rank, with a warning.
+    """
+
+    learned = ("vectors_",)
+
+    def __init__(self, k: int = 100) -> None:
+        self.k = k
+
+    def fit(self, X: Vectors, y: Any = None) -> Self:
+        self.vectors_ = right_singular_vectors(sparse.csr_array(X, dtype=np.float32), self.k)
+        rank = self.vectors_.shape[1]
+        if rank < self.k:
+            warn(f"k = {self.k} is capped at {rank}, the rank of the weighted training documents")
+        if rank == 0:  # classifiers need one column, even if it is empty
+            self.vectors_ = np.zeros((len(self.vectors_), 1), np.float32)
+        return self
+
+    def project(self, X: Vectors) -> Floats:
+        """The coordinates before scaling, from which any smaller `k` can be sliced."""
+        check_is_fitted(self)
+        X = sparse.csr_array(X, dtype=np.float32)
+        coordinates: Floats = X @ self.vectors_
+        # Scaling would blow rounding error up into a direction, for a document at right angles
+        # to the leading vectors.
+        coordinates[np.abs(coordinates) < 1e-7 * lengths(X)[:, None]] = 0
+        return coordinates
+
+    def transform(self, X: Vectors) -> Floats:
+        return prefix(self.project(X), self.k)
+
+    def sliced(self, k: int) -> "SVD":
+        """The fitted SVD of a smaller `k`."""
+        smaller = SVD(k)
+        smaller.vectors_ = np.ascontiguousarray(self.vectors_[:, :k])
+        return smaller
+
+
+def prefix(coordinates: Floats, k: int) -> Floats:
+    """The first `k` coordinates of each document, scaled to length 1."""
+    scaled: Floats = unit_length(np.ascontiguousarray(coordinates[:, :k]))
+    return scaled

@@ -1,0 +1,201 @@
+"""From texts to counts of terms."""
+
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count, filterfalse
+from typing import Any, Self
+
+import numpy as np
+import regex
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from textcat_cli.arrays import Indices, Sparse
+from textcat_cli.errors import DataError
+from textcat_cli.features.stop_words import ENGLISH
+
+# No word starts with this, so a character n-gram is never taken for one.
+CHARACTERS = "#"
+
+# By `digits`. The ASCII patterns find the same words in ASCII text, in half the time.
+_WORD = {
+    False: regex.compile(r"\p{L}[\p{L}\p{M}]+"),
+    True: regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]+|\p{N}"),
+}
+_ASCII_WORD = {False: re.compile(r"[a-z]{2,}"), True: re.compile(r"[a-z0-9]{2,}|[0-9]")}
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A documents × terms matrix, with its terms in alphabetical order."""
+
+    matrix: Sparse
+    terms: list[str]
+
+    def only(self, columns: Indices) -> "Counts":
+        return Counts(self.matrix[:, columns], [self.terms[column] for column in columns])
+
+
+def frequent(training: Sparse, min_df: int) -> Indices:
+    """The columns of the terms that at least `min_df` of these documents hold."""
+    columns = np.flatnonzero(np.bincount(training.indices) >= min_df)
+    if not len(columns):
+        raise DataError(
+            f"no usable terms: none is in {min_df} or more training documents. Check the text "
+            "column, or try terms.min_df=1, terms.stop_words=none or terms.char_ngrams=1-3."
+        )
+    return columns
+
+
+def fold_case(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()
+
+
+class TermCounter(TransformerMixin, BaseEstimator):
+    """Count the terms of texts: lower-cased words of two or more letters, in any script.
+
+    stop_words: "english", a collection of words, or None.
+    min_df: drop terms that fewer training documents hold.
+    ngrams: the longest run of words that is a term, after stop words are dropped; 0 for no words.
+    char_ngrams: the shortest and longest run of characters that is a term. Runs stay between
+        spaces, and include punctuation, digits and stop words.
+    digits: let words hold digits.
+    stem: the language of NLTK's Snowball stemmer.
+    title_weight: how many times the first line counts.
+    """
+
+    def __init__(
+        self,
+        stop_words: str | Collection[str] | None = "english",
+        min_df: int = 2,
+        ngrams: int = 1,
+        char_ngrams: tuple[int, int] | None = None,
+        digits: bool = False,
+        stem: str | None = None,
+        title_weight: int = 1,
+    ) -> None:
+        self.stop_words = stop_words
+        self.min_df = min_df
+        self.ngrams = ngrams
+        self.char_ngrams = char_ngrams
+        self.digits = digits
+        self.stem = stem
+        self.title_weight = title_weight
+
+    def fit(self, X: Iterable[str], y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Iterable[str], y: Any = None) -> Sparse:
+        counts = self.count(X)
+        counts = counts.only(frequent(counts.matrix, self.min_df))
+        self.learn(counts.terms)
+        return counts.matrix
+
+    def learn(self, terms: Iterable[str]) -> Self:
+        """Take `terms` as the vocabulary, in place of fitting."""
+        self.vocabulary_ = dict(zip(terms, count()))
+        return self
+
+    def transform(self, X: Iterable[str]) -> Sparse:
+        check_is_fitted(self)
+        return _in_columns(self.count(X), self.vocabulary_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return np.array(list(self.vocabulary_), dtype=object)
+
+    def count(self, texts: Iterable[str]) -> Counts:
+        """Count every term, however rare. This learns nothing, so any documents may be given."""
+        if isinstance(texts, str):
+            raise TypeError("expected several texts, not one string")
+        folded = [self._with_title(fold_case(text)) for text in texts]
+        parts = []
+        if self.char_ngrams:
+            # Each distinct chunk is cut up once; a product then adds up each document's chunks.
+            chunks = _tabulate(text.split() for text in folded)
+            grams = _tabulate(map(self.character_terms, chunks.terms))
+            parts.append(Counts(chunks.matrix @ grams.matrix, grams.terms))
+        if self.ngrams:
+            parts.append(_tabulate(map(self._word_finder(), folded)))
+        matrix = sparse.hstack([part.matrix for part in parts], format="csr")
+        matrix.sort_indices()
+        return Counts(matrix, [term for part in parts for term in part.terms])
+
+    def character_terms(self, chunk: str) -> Iterator[str]:
+        shortest, longest = self.char_ngrams or (1, 0)
+        padded = f" {chunk} "
+        for size in range(shortest, longest + 1):
+            for start in range(len(padded) - size + 1):
+                if (gram := padded[start : start + size]) != " ":
+                    yield CHARACTERS + gram
+
+    def _with_title(self, text: str) -> str:
+        if self.title_weight == 1:
+            return text
+        title = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0]
+        return f"{title}{_BREAK}" * (self.title_weight - 1) + text
+
+    def _word_finder(self) -> Callable[[str], list[str]]:
+        if isinstance(self.stop_words, str) and self.stop_words != "english":
+            raise ValueError('stop_words takes "english", a collection of words, or None')
+        listed = ENGLISH if self.stop_words == "english" else self.stop_words or ()
+        is_stop_word = frozenset(map(fold_case, listed)).__contains__
+        stem = _stemmer(self.stem) if self.stem else None
+
+        def find(text: str) -> list[str]:
+            terms: list[str] = []
+            for passage in text.split(_BREAK):
+                pattern = (_ASCII_WORD if passage.isascii() else _WORD)[self.digits]
+                words = list(filterfalse(is_stop_word, pattern.findall(passage)))
+                if stem:
+                    words = list(map(stem, words))
+                terms += words
+                for size in range(2, self.ngrams + 1):
+                    terms += map(" ".join, zip(*(words[i:] for i in range(size)), strict=False))
+            return terms
+
+        return find
+
+
+# Parts the copies of a title, so that no n-gram spans two. `str.split` takes it for a space.
+_BREAK = "\x1e"
+
+
+@lru_cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    from nltk.stem import SnowballStemmer
+
+    return lru_cache(maxsize=200_000)(SnowballStemmer(language).stem)
+
+
+def _tabulate(documents: Iterable[Iterable[str]]) -> Counts:
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    found, ends = array("i"), array("i", [0])
+    for terms in documents:
+        found.extend(map(numbers.__getitem__, terms))
+        ends.append(len(found))
+    alphabetical = sorted(numbers)
+    columns = np.argsort([numbers[term] for term in alphabetical]).astype(np.int32)
+    matrix = sparse.csr_array(
+        (np.ones(len(found), np.float32), columns[np.asarray(found)], np.asarray(ends)),
+        shape=(len(ends) - 1, len(numbers)),
+    )
+    matrix.sum_duplicates()
+    return Counts(matrix, alphabetical)
+
+
+def _in_columns(counts: Counts, vocabulary: dict[str, int]) -> Sparse:
+    """The counts of the vocabulary's terms, each in its column."""
+    columns = np.array([vocabulary.get(term, -1) for term in counts.terms], np.int32)
+    known = np.flatnonzero(columns >= 0)
+    matrix = counts.matrix[:, known]
+    return sparse.csr_array(
+        (matrix.data, columns[known][matrix.indices], matrix.indptr),
+        shape=(matrix.shape[0], len(vocabulary)),
+    )

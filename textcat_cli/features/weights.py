@@ -1,0 +1,201 @@
+"""Local and global term weights. Logarithms are base 2.
+
+`f` is a term's count in a document, `F` its count in all training documents, `d` the number of
+those that hold it, and `n` the number of training documents.
+
+A global weight is a function of the training counts (documents × terms) that returns a number
+per term. One that takes a second argument, the documents inside a category, is per category.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse, special
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from textcat_cli.arrays import Flags, Floats, Sparse, Vectors
+from textcat_cli.errors import suggest
+from textcat_cli.metrics.scoring import ratio
+
+GlobalWeight = Callable[..., Floats]
+
+LOCAL_WEIGHTS: dict[str, Callable[[Floats], Floats]] = {
+    "none": lambda f: f,
+    "binary": np.sign,
+    "log": lambda f: np.log2(f + 1),
+}
+
+
+def per_term(counts: Sparse, values: Floats | None = None) -> Floats:
+    """Add up `values`, one per stored count, for each term. With none, this is d."""
+    return np.bincount(counts.indices, values, minlength=counts.shape[1]).astype(np.float64)
+
+
+def none(counts: Sparse) -> Floats:
+    return np.ones(counts.shape[1])
+
+
+def entropy(counts: Sparse) -> Floats:
+    """1 + Σ p log p / log n, with p = f / F."""
+    p = counts.data / per_term(counts, counts.data)[counts.indices]
+    weights = 1 + ratio(per_term(counts, p * np.log2(p)), np.log2(counts.shape[0]))
+    return np.where(weights > 1e-12, weights, 0)  # an evenly spread term is 0, not rounding error
+
+
+def idf(counts: Sparse) -> Floats:
+    """log(n / d) + 1."""
+    return np.log2(np.divide(counts.shape[0], np.maximum(per_term(counts), 1))) + 1
+
+
+def gfidf(counts: Sparse) -> Floats:
+    """F / d."""
+    return ratio(per_term(counts, counts.data), per_term(counts))
+
+
+def normal(counts: Sparse) -> Floats:
+    """1 / √Σf²."""
+    return ratio(1, np.sqrt(per_term(counts, np.square(counts.data, dtype=np.float64))))
+
+
+@dataclass(frozen=True)
+class Contingency:
+    """Documents with a term inside (a) and outside (b) a category, and without it (c, d)."""
+
+    a: Floats
+    b: Floats
+    c: Floats
+    d: Floats
+    n: int
+
+    @classmethod
+    def of(cls, counts: Sparse, inside: Flags) -> Self:
+        a = per_term(counts[inside])
+        b = per_term(counts) - a
+        return cls(a, b, inside.sum() - a, (~inside).sum() - b, len(inside))
+
+
+def mi(counts: Sparse, inside: Flags) -> Floats:
+    """Pointwise mutual information: max(0, log(P(term, category) / (P(term) P(category))))."""
+    t = Contingency.of(counts, inside)
+    return np.log2(np.maximum(1, ratio(t.a * t.n, (t.a + t.b) * (t.a + t.c))))
+
+
+def ig(counts: Sparse, inside: Flags) -> Floats:
+    """Information gain: Σ P(t, c) log(P(t, c) / (P(t) P(c))) over the four cells."""
+    t = Contingency.of(counts, inside)
+    cells = ((t.a, t.b, t.c), (t.b, t.a, t.d), (t.c, t.d, t.a), (t.d, t.c, t.b))
+    gain = sum(special.rel_entr(x, (x + row) * (x + column) / t.n) for x, row, column in cells)
+    return np.asarray(np.maximum(0, gain) / (t.n * np.log(2)))
+
+
+def chi2(counts: Sparse, inside: Flags) -> Floats:
+    """n (ad − bc)² / ((a + b)(c + d)(a + c)(b + d))."""
+    t = Contingency.of(counts, inside)
+    margins = (t.a + t.b) * (t.c + t.d) * (t.a + t.c) * (t.b + t.d)
+    return ratio(t.n * (t.a * t.d - t.b * t.c) ** 2, margins)
+
+
+def rf(counts: Sparse, inside: Flags) -> Floats:
+    """Relevance frequency (Lan et al.): log(2 + a / max(1, b))."""
+    t = Contingency.of(counts, inside)
+    return np.log2(2 + t.a / np.maximum(1, t.b))
+
+
+GLOBAL_WEIGHTS: dict[str, GlobalWeight] = {
+    weight.__name__: weight for weight in (none, entropy, idf, gfidf, normal, mi, ig, chi2, rf)
+}
+
+
+def is_per_category(weight: GlobalWeight) -> bool:
+    parameters = inspect.signature(weight).parameters.values()
+    named = (p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD))
+    return sum(p.default is p.empty for p in named) == 2
+
+
+class Weighting(TransformerMixin, BaseEstimator):
+    """Turn term counts into local weight × global weight.
+
+    `global_weight` is a name or a function. A per-category weight needs a yes-or-no `y`, and is
+    scaled so that the largest is 1.
+
+    `keep` truncates to that many terms: those with the highest global weight or, for a
+    per-category weight, the highest weight × log F. Ties go to the earlier column, which after
+    `TermCounter` is the first in the alphabet.
+    """
+
+    learned = ("weights_", "kept_")
+
+    def __init__(
+        self,
+        local: str = "log",
+        global_weight: str | GlobalWeight = "entropy",
+        keep: int | None = None,
+    ) -> None:
+        self.local = local
+        self.global_weight = global_weight
+        self.keep = keep
+
+    def fit(self, X: Vectors, y: Any = None) -> Self:
+        counts = _as_counts(X)
+        _named(self.local, LOCAL_WEIGHTS)
+        weight = self.global_weight
+        weight = _named(weight, GLOBAL_WEIGHTS) if isinstance(weight, str) else weight
+        weights: Floats
+        if is_per_category(weight):
+            weights = _one_per_term(weight(counts, _inside(y)), counts)
+            weights = ratio(weights, np.abs(weights).max())
+            ranks = weights * np.log2(np.maximum(1, per_term(counts, counts.data)))
+        else:
+            weights = ranks = _one_per_term(weight(counts), counts)
+        self.weights_ = weights.astype(np.float32)
+        self.kept_ = None
+        if self.keep is not None:
+            # Rounded, so that terms whose weights differ only by rounding error tie.
+            self.kept_ = np.sort(np.argsort(-ranks.astype(np.float32), kind="stable")[: self.keep])
+        return self
+
+    def transform(self, X: Vectors) -> Sparse:
+        check_is_fitted(self)
+        counts = _as_counts(X)
+        if counts.shape[1] != len(self.weights_):
+            raise ValueError(f"X has {counts.shape[1]} terms, not {len(self.weights_)} as in fit")
+        values = LOCAL_WEIGHTS[self.local](counts.data) * self.weights_[counts.indices]
+        weighted = sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+        return weighted if self.kept_ is None else weighted[:, self.kept_]
+
+
+def _as_counts(X: Vectors) -> Sparse:
+    counts = sparse.csr_array(X, dtype=np.float32)
+    if not counts.data.all():
+        counts = counts.copy()
+        counts.eliminate_zeros()
+    return counts
+
+
+def _named(name: str, weights: dict[str, GlobalWeight]) -> GlobalWeight:
+    if name not in weights:
+        raise ValueError(f"unknown weight {name!r}. {suggest(name, weights)}")
+    return weights[name]
+
+
+def _inside(y: Any) -> Flags:
+    values = np.ravel(y)
+    if y is None or len(values) != len(y) or len(np.unique(values)) > 2:
+        raise ValueError(
+            "a per-category weight needs a y with two values: "
+            "wrap the pipeline in OneVsRestClassifier for more categories"
+        )
+    return values if values.dtype == bool else np.asarray(values == np.unique(values)[-1])
+
+
+def _one_per_term(weights: Any, counts: Sparse) -> Floats:
+    checked = np.asarray(weights, dtype=np.float64).ravel()
+    if len(checked) != counts.shape[1] or not np.isfinite(checked).all():
+        raise ValueError(
+            f"a global weight must return a finite number for each of the {counts.shape[1]} terms"
+        )
+    return checked
