@@ -1,0 +1,107 @@
+"""From scores to labels: ensembles, parents, thresholds and their tuning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from textcat_cli.arrays import Flags, Floats, Indices
+from textcat_cli.cells.dataset import Dataset
+from textcat_cli.cells.spec import Cell
+from textcat_cli.metrics.scoring import Tally
+
+CANDIDATES = np.arange(1, 100) / 100
+# With fewer validation documents than this, a category's own threshold would fit noise.
+FEWEST_FOR_OWN_THRESHOLD = 10
+CROSS_FITS = 5
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`parents` holds (child, parent) columns, each parent before its own children."""
+
+    thresholds: Floats
+    parents: tuple[tuple[int, int], ...]
+    exclusive: bool
+    at_least_one: bool
+
+    @classmethod
+    def of(cls, cell: Cell, dataset: Dataset) -> "Rule":
+        """The cell's rule, before any tuning."""
+        column = dataset.categories.index
+        threshold = 0.5 if isinstance(cell.threshold, str) else cell.threshold
+        return cls(
+            np.full(len(dataset.categories), threshold),
+            tuple((column(child), column(parent)) for child, parent in cell.parents),
+            dataset.exclusive,
+            dataset.always_labelled if cell.at_least_one == "auto" else cell.at_least_one,
+        )
+
+    def combine(self, members: Sequence[Floats]) -> Floats:
+        """The members' mean score, with no child above its parent."""
+        scores: Floats = np.mean(members, axis=0)
+        for child, parent in self.parents:
+            scores[:, child] = np.minimum(scores[:, child], scores[:, parent])
+        return scores
+
+    def assign(self, scores: Floats) -> Flags:
+        assigned = np.zeros(scores.shape, bool) if self.exclusive else scores >= self.thresholds
+        for child, parent in self.parents:
+            assigned[:, child] &= assigned[:, parent]
+        if self.exclusive or self.at_least_one:
+            bare = np.flatnonzero(~assigned.any(axis=1))
+            assigned[bare, self._best(scores[bare])] = True
+        return assigned
+
+    def tuned(self, scores: Floats, truth: Flags, per_category: bool) -> tuple["Rule", Flags]:
+        """The rule with the best F1 on these documents, and labels for them that do not flatter.
+
+        For those labels, each fifth of the documents gets thresholds tuned on the other four.
+        """
+        turns = np.arange(len(truth)) % CROSS_FITS
+        raised = scores.copy()
+        if self.at_least_one:  # a document's best category is assigned at any shared threshold
+            raised[np.arange(len(scores)), self._best(scores)] = 1
+        shared, own = _histogram(raised, truth, turns), _histogram(scores, truth, turns)
+
+        def fitted_on(chosen: Flags) -> Rule:
+            pooled = _sweep(shared[chosen]).score("micro_f1")
+            thresholds = np.full(truth.shape[1], _best_candidate(pooled))
+            if per_category:
+                tally = _sweep(own[chosen])
+                f1 = tally.f1
+                for column in np.flatnonzero(tally.support[0] >= FEWEST_FOR_OWN_THRESHOLD):
+                    thresholds[column] = _best_candidate(f1[:, column])
+            return replace(self, thresholds=thresholds)
+
+        assigned = np.zeros_like(truth)
+        for turn in range(CROSS_FITS):
+            others = fitted_on(np.arange(CROSS_FITS) != turn)
+            assigned[turns == turn] = others.assign(scores[turns == turn])
+        return fitted_on(np.ones(CROSS_FITS, bool)), assigned
+
+    def _best(self, scores: Floats) -> Indices:
+        """Each document's highest-scored category without a parent; of equals, the commonest."""
+        roots = np.setdiff1d(np.arange(scores.shape[1]), [child for child, _ in self.parents])
+        return np.asarray(roots[scores[:, roots].argmax(axis=1)])
+
+
+def _histogram(scores: Floats, truth: Flags, turns: Indices) -> Indices:
+    """Document counts by turn, truth, the number of candidates reached, and category."""
+    shape = (CROSS_FITS, 2, len(CANDIDATES) + 1, truth.shape[1])
+    reached = np.searchsorted(CANDIDATES, scores, side="right")
+    places = np.ravel_multi_index((turns[:, None], truth, reached, np.arange(shape[-1])), shape)
+    return np.bincount(places.ravel(), minlength=np.prod(shape)).reshape(shape)
+
+
+def _sweep(histogram: Indices) -> Tally:
+    """A tally for each candidate threshold. It has no count of wholly right documents."""
+    outside, inside = np.cumsum(histogram.sum(axis=0)[:, ::-1], axis=1)[:, ::-1]
+    documents = np.full(len(CANDIDATES), outside[0, 0] + inside[0, 0])
+    return Tally(inside[1:], outside[1:], inside[0] - inside[1:], 0 * documents, documents)
+
+
+def _best_candidate(f1: Floats) -> float:
+    """The middle one of the thresholds that do best."""
+    best = CANDIDATES[f1 == f1.max()]
+    return float(best[len(best) // 2])

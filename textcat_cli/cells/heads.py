@@ -1,0 +1,113 @@
+"""Fitting a recipe. Runs and saved models both come through here.
+
+A recipe is a *head* (weights, reduction, classifier) for each *group* of categories. Usually
+one group holds them all; per-category weights and parents make more.
+"""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textcat_cli.arrays import Flags, Floats, Indices, Sparse, Vectors
+from textcat_cli.cells.spec import Recipe, Space
+from textcat_cli.classifiers.base import CLASSIFIERS, Categoriser
+from textcat_cli.classifiers.foreign import Foreign
+from textcat_cli.features import SVD, Weighting
+from textcat_cli.features.reduction import lengths, unit_length
+
+
+@dataclass(frozen=True)
+class Group:
+    """Categories learned together, from all documents or from those of a `parent` category."""
+
+    categories: tuple[int, ...]
+    parent: int | None = None
+
+    def rows(self, labels: Flags) -> Indices:
+        if self.parent is None:
+            return np.arange(len(labels))
+        return np.flatnonzero(labels[:, self.parent])
+
+    def labels(self, labels: Flags) -> Flags:
+        return labels[:, self.categories][self.rows(labels)]
+
+
+def groups_of(space: Space, categories: Sequence[str], labels: Flags) -> list[Group]:
+    """The groups to fit. A category with no training document is in none, and scores 0."""
+    parents = {child: categories.index(parent) for child, parent in space.parents}
+    members: dict[int | None, list[int]] = {}
+    for column, name in enumerate(categories):
+        parent = parents.get(name)
+        if Group((column,), parent).labels(labels).any():
+            members.setdefault(parent, []).append(column)
+    if space.per_category:
+        return [Group((c,), parent) for parent, columns in members.items() for c in columns]
+    return [Group(tuple(columns), parent) for parent, columns in members.items()]
+
+
+@dataclass(frozen=True)
+class Head:
+    group: Group
+    weighting: Weighting
+    svd: SVD | None
+    classifier: Categoriser
+
+    def vectors(self, counts: Sparse) -> Vectors:
+        weighted = self.weighting.transform(counts)
+        return self.svd.transform(weighted) if self.svd else unit_length(weighted)
+
+    def scores(self, counts: Sparse) -> Floats:
+        """Documents × the group's categories."""
+        return self.classifier.scores(self.vectors(counts))
+
+    def pushes(self, counts: Sparse, category: int) -> Floats:
+        """How far each term of one document pushes it towards a category: value × slope."""
+        weighted = self.weighting.transform(counts)
+        slopes = self.classifier.slopes(self.vectors(counts), self.group.categories.index(category))
+        slopes = (
+            self.svd.vectors_[weighted.indices] @ slopes if self.svd else slopes[weighted.indices]
+        )
+        length = lengths(self.svd.project(weighted) if self.svd else weighted)[0]
+        kept = self.weighting.kept_
+        pushes = np.zeros(counts.shape[1])
+        if length:
+            columns = weighted.indices if kept is None else kept[weighted.indices]
+            pushes[columns] = weighted.data * slopes / length
+        return pushes
+
+
+def new_weighting(space: Space) -> Weighting:
+    return Weighting(space.local, space.weight, space.k if space.reduction == "truncate" else None)
+
+
+def new_classifier(recipe: Recipe) -> Categoriser:
+    options = dict(recipe.options)
+    if not isinstance(recipe.classifier, str):
+        theirs = recipe.classifier.load()
+        return Foreign(theirs(**options) if callable(theirs) else theirs, recipe.seed)
+    kind = CLASSIFIERS[recipe.classifier]
+    if "seed" in inspect.signature(kind).parameters:
+        options["seed"] = recipe.seed
+    return kind(**options)
+
+
+def fit_space(
+    space: Space, group: Group, counts: Sparse, labels: Flags
+) -> tuple[Weighting, SVD | None]:
+    """Fit the weights and the reduction to the training documents' counts and labels."""
+    counts = counts if group.parent is None else counts[group.rows(labels)]
+    weighting = new_weighting(space).fit(counts, group.labels(labels)[:, 0])
+    if space.reduction == "svd" and space.k:
+        return weighting, SVD(space.k).fit(weighting.transform(counts))
+    return weighting, None
+
+
+def fit_head(recipe: Recipe, group: Group, counts: Sparse, labels: Flags, exclusive: bool) -> Head:
+    weighting, svd = fit_space(recipe.space, group, counts, labels)
+    sliced = svd.sliced(recipe.k) if svd and recipe.k else None
+    head = Head(group, weighting, sliced, new_classifier(recipe))
+    counts = counts if group.parent is None else counts[group.rows(labels)]
+    head.classifier.learn(head.vectors(counts), group.labels(labels), exclusive)
+    return head

@@ -1,0 +1,6 @@
+"""Configs: from YAML and `--set` to checked settings and the cells that they name."""
+
+from textcat_cli.config.load import Source, load_source, reading_options
+from textcat_cli.config.schema import Config
+
+__all__ = ["Config", "Source", "load_source", "reading_options"]

@@ -1,0 +1,162 @@
+"""YAML as a tree of text that remembers where each piece was typed.
+
+No scalar is given a type here, so the category `no` stays text and `1e-3` can become a number:
+the key that holds a value decides what it is.
+"""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import yaml
+
+from textcat_cli.errors import ConfigError
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 200_000  # with every alias written out
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+class Text(str):
+    where: str = ""
+    quoted: bool = False
+
+    @property
+    def is_null(self) -> bool:
+        return not self.quoted and self in _NULLS
+
+
+class Items(list["Node"]):
+    where: str = ""
+
+
+class Keys(dict[str, "Node"]):
+    where: str = ""
+
+    def place_of(self, key: str) -> str:
+        """Where `key` itself was typed, or else this mapping."""
+        return next((k.where for k in self if k == key and isinstance(k, Text)), self.where)
+
+
+Node: TypeAlias = Text | Items | Keys
+
+
+def text(value: str, where: str, quoted: bool = False) -> Text:
+    node = Text(value)
+    node.where, node.quoted = where, quoted
+    return node
+
+
+def placed(container: Any, where: str) -> Any:
+    container.where = where
+    return container
+
+
+def parse(source: str, name: str, numbered: bool = True) -> Node:
+    """The one YAML document in `source`. `name` starts each message."""
+    builder = _Builder(name, numbered)
+    try:
+        return builder.document(yaml.parse(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+    except yaml.MarkedYAMLError as error:
+        opened = error.context_mark and f" ({error.context}, line {error.context_mark.line + 1})"
+        raise ConfigError(
+            f"{builder.place(error.problem_mark)}: not valid YAML: {error.problem}{opened or ''}. "
+            "Indent with spaces, close brackets and quotes, and quote text with punctuation."
+        ) from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        reason = str(error).splitlines()[0]
+        raise ConfigError(f"{name}: not valid YAML: {reason}. Save it as UTF-8 text.") from None
+
+
+class _Builder:
+    """Builds from the parser's events, so that limits apply before anything large exists."""
+
+    def __init__(self, name: str, numbered: bool) -> None:
+        self.name, self.numbered = name, numbered
+        self.anchors: dict[str, Node] = {}
+        self.values = 0
+
+    def place(self, mark: Any) -> str:
+        return f"{self.name}, line {mark.line + 1}" if self.numbered and mark else self.name
+
+    def document(self, events: Iterator[Any]) -> Node:
+        roots = [self.node(next(events), events, 0) for e in events if _starts_document(e)]
+        roots = [root for root in roots if not (isinstance(root, Text) and root.is_null)] or roots
+        if len(roots) > 1:
+            raise ConfigError(f"{roots[1].where}: a second YAML document. Remove the `---`.")
+        return roots[0] if roots else text("", self.name)
+
+    def node(self, event: Any, events: Iterator[Any], depth: int) -> Node:
+        where = self.place(event.start_mark)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise ConfigError(f"{where}: *{event.anchor} names no finished anchor before it.")
+            return self.copy(self.anchors[event.anchor], where, depth)
+        self.count(where, depth)
+        if event.tag and event.tag.rpartition(":")[2] not in ("str", "int", "float", "bool"):
+            raise ConfigError(f"{where}: the YAML tag {event.tag} is not used here. Remove it.")
+        node: Node
+        if isinstance(event, yaml.ScalarEvent):
+            node = text(event.value, where, quoted=bool(event.style))
+        else:
+            children = placed(Items(), where)
+            while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+                children.append(self.node(inner, events, depth + 1))
+            node = children if isinstance(event, yaml.SequenceStartEvent) else _mapping(children)
+        if event.anchor:
+            self.anchors[event.anchor] = node
+        return node
+
+    def copy(self, node: Node, where: str, depth: int) -> Node:
+        """A copy, so that `--set` on one use of an anchor leaves the others alone."""
+        self.count(where, depth)
+        copy: Node = node
+        if isinstance(node, Items):
+            copy = placed(Items(self.copy(item, where, depth + 1) for item in node), node.where)
+        elif isinstance(node, Keys):
+            pairs = {key: self.copy(item, where, depth + 1) for key, item in node.items()}
+            copy = placed(Keys(pairs), node.where)
+        return copy
+
+    def count(self, where: str, depth: int) -> None:
+        self.values += 1
+        if depth > MAX_DEPTH:
+            raise ConfigError(f"{where}: nested more than {MAX_DEPTH} deep. Check the brackets.")
+        if self.values > MAX_VALUES:
+            raise ConfigError(
+                f"{where}: over {MAX_VALUES:,} values, with its aliases written out. "
+                "Use ranges and fewer aliases."
+            )
+
+
+def _starts_document(event: Any) -> bool:
+    return isinstance(event, yaml.DocumentStartEvent)
+
+
+def _mapping(children: Items) -> Keys:
+    own: Keys = placed(Keys(), children.where)
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key, Text):
+            raise ConfigError(f"{key.where}: a key must be a plain name. Check the brackets.")
+        if key in own:
+            raise ConfigError(
+                f"{key.where}: the key {key!r} is repeated (first at {own.place_of(key)}). "
+                "Keep one; a list gives a key several values."
+            )
+        own[key] = value
+    merged = own.pop("<<", Items())
+    for base in merged if isinstance(merged, Items) else [merged]:
+        if not isinstance(base, Keys):
+            raise ConfigError(f"{base.where}: `<<` merges mappings only.")
+        own.update({key: value for key, value in base.items() if key not in own})
+    return own
+
+
+def bare(node: Node) -> Any:
+    """Plain strings, lists and dicts. A key's `null` is None; in a list it stays text."""
+    if isinstance(node, Keys):
+        return {str(key): bare(value) for key, value in node.items()}
+    if isinstance(node, Items):
+        return [str(item) if isinstance(item, Text) else bare(item) for item in node]
+    return None if node.is_null else str(node)

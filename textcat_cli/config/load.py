@@ -1,0 +1,105 @@
+"""From a SOURCE and `--set` options to a config."""
+
+import json
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from textcat_cli.config.checks import mapping, refuse
+from textcat_cli.config.document import Items, Keys, parse, placed, text
+from textcat_cli.config.overrides import apply
+from textcat_cli.config.resources import read_text
+from textcat_cli.config.schema import Config, read_config, read_corpus
+from textcat_cli.corpus import BUILT_IN, CorpusOptions, read_labelled
+from textcat_cli.errors import ConfigError
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+# Below this, a validation share would be too few documents to choose by.
+SMALL_CORPUS = 1000
+SMALL_CORPUS_FOLDS = 5
+
+
+def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool = True) -> Config:
+    """Read a config (a YAML file or a mapping), or make one for a corpus's name, file or folder.
+
+    With `test_part` false, no share of the user's documents is held out for testing unless the
+    config asks for one.
+    """
+    file, folder, default_grid = None, Path.cwd(), False
+    if isinstance(source, Mapping):
+        name, root = "config", _from_mapping(source, "the config")
+    elif Path(source).suffix.lower() in (".yaml", ".yml"):
+        file = Path(source).resolve()
+        name, folder = file.stem, file.parent
+        document = parse(read_text(Path(source)), str(source))
+        root = mapping(document or placed(Keys(), str(source)), "a config", None, "grid: [...]")
+    else:
+        name, root, default_grid = Path(source).resolve().stem, _default_for(str(source)), True
+    if isinstance(root.get("grid"), Keys) and root["grid"]:  # one block, typed without its dash
+        root["grid"] = placed(Items([root["grid"]]), root["grid"].where)
+    for override in overrides:
+        apply(root, override)
+
+    corpus = root.get("corpus")
+    if isinstance(corpus, Keys) and corpus:
+        options = read_corpus(corpus, folder)
+        for key, path in options:
+            if isinstance(path, Path) and not path.exists():
+                refuse(corpus.place_of(key), f"corpus.{key}: there is no {path}. Check the path.")
+        if not (options.name or options.split):
+            if not test_part and options.test is None:
+                corpus["test"] = text("0", corpus.where)
+            if default_grid and not corpus.keys() & {"validation", "folds"} and _is_small(options):
+                corpus["folds"] = text(str(SMALL_CORPUS_FOLDS), corpus.where)
+    return replace(read_config(root, name, folder), file=file)
+
+
+def reading_options(
+    stored: Mapping[str, Any], path: Path, overrides: Sequence[str]
+) -> CorpusOptions:
+    """How to read `path`: a model's `stored` options, with `--set corpus.KEY=VALUE` over them."""
+    root = _from_mapping({"corpus": {**stored, "path": str(path)}}, "the model's corpus options")
+    for override in overrides:
+        apply(root, override)
+    mapping(root, "--set, which takes only corpus options here", ["corpus"], "corpus.text=body")
+    return read_corpus(root["corpus"], Path.cwd())
+
+
+def _from_mapping(source: Mapping[str, Any], name: str) -> Keys:
+    def plain(value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else list(value)
+
+    try:
+        typed = json.dumps(source, default=plain, ensure_ascii=False)
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"{name} may hold only text, numbers, lists and dicts: {error}") from None
+    return mapping(parse(typed, name, numbered=False), name, None, "grid: [...]")
+
+
+def _default_for(source: str) -> Keys:
+    built_in = source in BUILT_IN and not Path(source).is_file()
+    if not built_in and not Path(source).exists():
+        raise ConfigError(
+            f"{source}: no such file or folder. Give a config (.yaml), a data file or folder, "
+            f"or one of {', '.join(BUILT_IN)}. `textcat init` writes examples."
+        )
+    default = files(__package__).joinpath("default.yaml").read_text(encoding="utf-8")
+    root = mapping(parse(default, "the default grid", numbered=False), "", None, "")
+    named = {"name" if built_in else "path": text(source, source, quoted=True)}
+    root["corpus"] = placed(Keys(named), source)
+    return root
+
+
+def _is_small(options: CorpusOptions) -> bool:
+    assert options.path is not None
+    with warnings.catch_warnings(action="ignore"):  # loading the corpus will give them
+        return (
+            sum(1 for _ in islice(read_labelled(options.path, options), SMALL_CORPUS))
+            < SMALL_CORPUS
+        )

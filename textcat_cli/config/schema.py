@@ -1,0 +1,133 @@
+"""A whole config, checked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, TypeAdapter
+
+from textcat_cli.cells.dataset import Categories
+from textcat_cli.cells.spec import Cell, Parents
+from textcat_cli.config.blocks import read_block, read_values
+from textcat_cli.config.checks import checked, each, mapping, path_of, refuse
+from textcat_cli.config.document import Items, Keys, Node, Text
+from textcat_cli.config.grid import Grid
+from textcat_cli.config.resources import Resources
+from textcat_cli.config.settings import SEED, TERM_SETTINGS, Setting, word
+from textcat_cli.corpus import CorpusOptions
+from textcat_cli.metrics.scoring import ScoreName
+
+SCALARS = SEED | {
+    "select_by": Setting(Annotated[ScoreName, BeforeValidator(word)], "micro_f1"),
+    "refit": Setting(bool, False),
+    "paper": Setting(bool, False),
+}
+KEYS = ("corpus", "categories", "parents", "terms", *SCALARS, "plugins", "grid")
+
+
+@dataclass(frozen=True)
+class Config:
+    """`resolved` is the config with absolute paths and no ranges, fit to be read again."""
+
+    name: str
+    corpus: CorpusOptions
+    categories: Categories
+    parents: Parents
+    seed: int
+    select_by: ScoreName
+    refit: bool
+    paper: bool
+    cells: tuple[Cell, ...]
+    resolved: dict[str, Any]
+    source: Keys
+    file: Path | None = None
+
+    def place_of(self, key: str, value: str | None = None) -> str:
+        """Where a top-level key, or a value under it, was typed."""
+        texts = _texts(self.source[key]) if key in self.source else ()
+        return next((text.where for text in texts if text == value), self.source.place_of(key))
+
+
+def read_config(root: Keys, name: str, folder: Path) -> Config:
+    mapping(root, "the config", KEYS, "corpus: {name: reuters}")
+    for key, example in (("corpus", "{name: reuters}"), ("grid", "[{classifier: mbr}]")):
+        if not root.get(key):
+            refuse(root.place_of(key), f"the {key} is empty. Give one, as in `{key}: {example}`.")
+    corpus = read_corpus(root["corpus"], folder)
+    categories = _read_categories(root.get("categories", Text("all")))
+    parents = _read_parents(root.get("parents", Keys()))
+    scalars = {
+        key: checked(root[key], key, setting.adapter) if key in root else setting.default
+        for key, setting in SCALARS.items()
+    }
+    typed_terms = mapping(root.get("terms") or Keys(), "terms", TERM_SETTINGS, "min_df: 2")
+    terms = {key: setting.default for key, setting in TERM_SETTINGS.items()}
+    for key, node in typed_terms.items():
+        if not isinstance(node, Text):
+            refuse(
+                node.where, f"terms.{key} takes one value. To try several, list them in a block."
+            )
+        terms[key] = read_values(node, key, folder)[0]
+    blocks = [read_block(node, folder) for node in each(root["grid"], "grid")]
+
+    resources = Resources(path_of(root["plugins"], folder) if "plugins" in root else folder)
+    base = terms | {"seed": scalars["seed"], "hierarchy": bool(parents)}
+    places = {key: typed_terms.place_of(key) for key in typed_terms}
+    cells = Grid(base, places, parents, resources).cells(blocks)
+
+    local = [plugin.folder for plugin in resources.plugins.values() if plugin.sources]
+    resolved = {
+        "corpus": corpus.model_dump(mode="json", exclude_defaults=True),
+        "categories": list(categories) if isinstance(categories, tuple) else categories,
+        **({"parents": dict(parents)} if parents else {}),
+        "terms": terms,
+        **scalars,
+        **({"plugins": str(local[0])} if local else {}),
+        "grid": [block.resolved() for block in blocks],
+    }
+    return Config(
+        name, corpus, categories, parents, **scalars, cells=cells, resolved=resolved, source=root
+    )
+
+
+def read_corpus(node: Node, folder: Path) -> CorpusOptions:
+    keys = mapping(node, "corpus", CorpusOptions.model_fields, "name: reuters")
+    options: CorpusOptions = checked(keys, "corpus", TypeAdapter(CorpusOptions))
+    paths = {key: path_of(keys[key], folder) for key, value in options if isinstance(value, Path)}
+    return options.model_copy(update=paths)
+
+
+def _read_categories(node: Node) -> Categories:
+    if isinstance(node, Text) and not node.quoted:
+        if word(node) == "all" or node.is_null:
+            return "all"
+        if node.lstrip("+-").replace(".", "").isdecimal():
+            return int(checked(node, "categories", TypeAdapter(Annotated[int, Field(ge=1)])))
+    names = each(node, "categories")
+    if not all(isinstance(name, Text) for name in names):
+        refuse(node.where, "categories takes a number, a list of names, or all.")
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def _read_parents(node: Node) -> Parents:
+    pairs = mapping(node or Keys(), "parents", None, "wheat: grain")
+    for child, parent in pairs.items():
+        if not isinstance(parent, Text):
+            refuse(parent.where, f"{child} takes one parent, as in `wheat: grain`.")
+    try:
+        order = list(
+            TopologicalSorter({c: [str(p)] for c, p in sorted(pairs.items())}).static_order()
+        )
+    except CycleError as error:
+        refuse(node.where, f"the parents form a circle: {' > '.join(error.args[1])}. Remove one.")
+    return tuple((str(child), str(pairs[child])) for child in order if child in pairs)
+
+
+def _texts(node: Node) -> Iterator[Text]:
+    if isinstance(node, Text):
+        yield node
+        return
+    for child in node if isinstance(node, Items) else [*node, *node.values()]:
+        yield from _texts(child)

@@ -1,0 +1,124 @@
+"""The keys of a grid block: their types, defaults and spellings."""
+
+import inspect
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
+
+from textcat_cli.cells.spec import Reduction
+from textcat_cli.classifiers.base import CLASSIFIERS
+from textcat_cli.errors import suggest
+from textcat_cli.features.weights import GLOBAL_WEIGHTS, LOCAL_WEIGHTS
+
+ENSEMBLE = "ensemble"
+PLUGIN = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+@dataclass(frozen=True)
+class Setting:
+    kind: Any
+    default: Any
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.kind)
+
+
+def word(value: Any) -> Any:
+    """A name in any letter case, where every way to say nothing is `none`."""
+    folded = value.strip().lower() if isinstance(value, str) else value
+    return "none" if folded in (None, "null", "~") else folded
+
+
+def _one_of(choices: Callable[[], Collection[str]], plugins: bool = False) -> Any:
+    def check(value: str) -> str:
+        if plugins and PLUGIN.fullmatch(value):
+            return value
+        if word(value) not in choices():
+            raise ValueError(suggest(value, choices()))
+        return str(word(value))
+
+    return Annotated[str, BeforeValidator(lambda value: value or "none"), AfterValidator(check)]
+
+
+def _stemmers() -> list[str]:
+    from nltk.stem import SnowballStemmer
+
+    return ["none", *SnowballStemmer.languages]
+
+
+def _stem(value: Any) -> Any:
+    value = {"true": "english", "false": "none"}.get(word(str(value)), word(str(value)))
+    if value != "none" and value not in _stemmers():
+        raise ValueError(f"name the stemmer's language. {suggest(value, _stemmers())}")
+    return value
+
+
+def _span(value: Any) -> str:
+    if word(value) in ("none", "0", "false"):
+        return "none"
+    if found := re.fullmatch(r"(\d\d?)(?: ?- ?(\d\d?))?", str(value)):
+        shortest, longest = int(found[1]), int(found[2] or found[1])
+        if 1 <= shortest <= longest <= 10:
+            return f"{shortest}-{longest}"
+    raise ValueError("give the shortest and longest length, up to 10, as in 2-5; or none")
+
+
+def _threshold(value: Any) -> float | str:
+    if word(value) in ("shared", "per_category"):
+        return str(word(value))
+    try:
+        if 0 < float(value) <= 1:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise ValueError("give a number above 0 and up to 1, or shared or per_category to tune it")
+
+
+def _stop_words(value: Any) -> Any:
+    return word(value) if word(value) in ("none", "english") else value
+
+
+TERM_SETTINGS = {
+    "stop_words": Setting(Annotated[str, BeforeValidator(_stop_words)], "english"),
+    "min_df": Setting(Annotated[int, Field(ge=1, le=10**9)], 2),
+    "ngrams": Setting(Annotated[int, Field(ge=0, le=5)], 1),
+    "char_ngrams": Setting(Annotated[str, BeforeValidator(_span)], "none"),
+    "digits": Setting(bool, False),
+    "stem": Setting(Annotated[str, BeforeValidator(_stem)], "none"),
+    "title_weight": Setting(Annotated[int, Field(ge=1, le=10)], 1),
+}
+MAIN_SETTINGS = {
+    "local": Setting(_one_of(LOCAL_WEIGHTS.keys), "log"),
+    "global": Setting(_one_of(GLOBAL_WEIGHTS.keys, plugins=True), "entropy"),
+    "reduction": Setting(_one_of(lambda: get_args(Reduction)), "svd"),
+    "k": Setting(Annotated[int, Field(ge=1, le=10**7)], 100),
+    "classifier": Setting(_one_of(lambda: [*CLASSIFIERS, ENSEMBLE], plugins=True), "mbr"),
+}
+# These belong to a whole cell, so an ensemble's members cannot differ in them.
+CELL_SETTINGS = {
+    "threshold": Setting(Annotated[Any, BeforeValidator(_threshold)], 0.5),
+    "at_least_one": Setting(Annotated[bool | Literal["auto"], BeforeValidator(word)], False),
+    "hierarchy": Setting(bool, False),
+}
+SEED = {"seed": Setting(Seed, 0)}
+
+
+@cache
+def options_of(classifier: str) -> dict[str, Setting]:
+    """A built-in classifier's keys: its constructor's arguments."""
+    if classifier not in CLASSIFIERS:
+        return {}
+    parameters = inspect.signature(CLASSIFIERS[classifier], eval_str=True).parameters.values()
+    return {p.name: Setting(p.annotation, p.default) for p in parameters if p.name != "seed"}
+
+
+def block_settings() -> dict[str, Setting]:
+    """Every key of a block but `members` and `options`, in the order of the CSV columns."""
+    options = {key: s for name in CLASSIFIERS for key, s in options_of(name).items()}
+    return MAIN_SETTINGS | options | TERM_SETTINGS | CELL_SETTINGS | SEED
