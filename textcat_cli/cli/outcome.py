@@ -1,0 +1,64 @@
+"""What `run` and `train` print when a grid is done."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from textcat_cli.cli.common import note, print_table, printable
+from textcat_cli.errors import TextcatError, some
+
+if TYPE_CHECKING:
+    from textcat_cli.experiment.results import CellResult, Run
+
+MOST_CATEGORIES = 25
+MOST_SETTINGS = 5
+
+
+def print_best_per_category(run: "Run") -> None:
+    if not run.cells or "validation" not in run.truth:
+        return
+    split = list(run.truth)[-1]
+    names = ("precision", "recall", run.category_score)
+    rows = [
+        [run.categories[i], cell.id, *(float(getattr(cell.tally[split], n)[i]) for n in names)]
+        for i, cell in enumerate(run.best_per_category("validation")[:MOST_CATEGORIES])
+    ]
+    title = f"Best cell per category, chosen on validation; scores on {split}"
+    if len(run.categories) > MOST_CATEGORIES:
+        title += f" (the commonest {MOST_CATEGORIES}; best.csv has all {len(run.categories)})"
+    print_table(title, ["category", "cell", *names], rows)
+
+
+def print_ranking(run: "Run") -> None:
+    seeds = max(map(len, run.ranking), default=1)
+    rows = [
+        [cells[0].id, *(run.mean(cells, split) for split in run.truth)]
+        for cells in run.ranking[:MOST_SETTINGS]
+    ]
+    title = "Best cells on validation" if "validation" in run.truth else "First cells"
+    if rows:
+        mean = f", mean of {seeds} seeds" if seeds > 1 else ""
+        print_table(f"{title} ({run.select_by}{mean})", ["cell", *run.truth], rows)
+
+
+def print_cell(run: "Run", heading: str, cell: "CellResult") -> None:
+    scores = ", ".join(f"{cell.summary[s][run.select_by]:.4f} on {s}" for s in run.truth)
+    click.echo(f"{heading}: {printable(cell.id)}\n  {run.select_by} {scores}")
+
+
+def note_work_done(run: "Run") -> None:
+    done = run.manifest
+    note(f"Cells: {done.computed} computed, {done.reused} reused. Results: {run.folder}")
+
+
+def raise_for_failed_cells(run: "Run") -> None:
+    cells: dict[str, list[str]] = {}
+    for failed in run.manifest.failed:
+        cells.setdefault(failed.reason, []).append(failed.cell)
+    if cells:
+        total = len(run.cells) + len(run.manifest.failed)
+        reasons = [f"\n  {some(ids, 3)}: {printable(reason)}" for reason, ids in cells.items()]
+        raise TextcatError(
+            f"{len(run.manifest.failed)} of {total} cells failed; "
+            f"{run.folder / 'run.json'} lists them.{''.join(reasons[:5])}"
+        )

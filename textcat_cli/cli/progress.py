@@ -1,0 +1,63 @@
+"""Progress on standard error: a bar with the time left in a terminal, a few lines in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from textcat_cli.cli.common import note
+
+LOG_SECONDS = 30
+
+Report = Callable[[str, float | None], None]
+
+
+@contextmanager
+def progress() -> Iterator[Report]:
+    if sys.stderr.isatty():
+        with _bar() as report:
+            yield report
+    else:
+        yield _Log()
+
+
+@contextmanager
+def _bar() -> Iterator[Report]:
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
+    bar = Progress(
+        *Progress.get_default_columns(),
+        "left,",
+        TimeElapsedColumn(),
+        "so far",
+        console=Console(stderr=True),
+        transient=True,
+        speed_estimate_period=600,
+    )
+
+    def report(stage: str, share: float | None) -> None:
+        if [task.description for task in bar.tasks] != [stage]:
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            bar.add_task(stage, total=None if share is None else 1)
+        bar.update(bar.task_ids[0], completed=share)
+
+    with bar:
+        yield report
+
+
+class _Log:
+    def __init__(self) -> None:
+        self.stage, self.started, self.told = "", 0.0, 0.0
+
+    def __call__(self, stage: str, share: float | None) -> None:
+        now = time.monotonic()
+        if stage != self.stage:
+            self.stage, self.started, self.told = stage, now, now
+            note(stage)
+        elif share and now - self.told > LOG_SECONDS:
+            self.told = now
+            left = timedelta(seconds=round((now - self.started) * (1 - share) / share))
+            note(f"{stage}: {share:.0%}, about {left} left")

@@ -1,0 +1,98 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from textcat_cli.cli import outcome
+from textcat_cli.cli.common import jobs_option, note, print_table, set_option
+from textcat_cli.cli.progress import progress
+
+if TYPE_CHECKING:
+    from textcat_cli.config import Config
+
+
+@click.command()
+@click.argument("source", metavar="CONFIG", type=click.Path(readable=False))
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The run's folder. Default: results/<config name>.",
+)
+@set_option
+@jobs_option
+@click.option("--dry-run", is_flag=True, help="List the cells and shared stages; compute nothing.")
+@click.option("--fresh", is_flag=True, help="Start again, ignoring stored cells.")
+@click.option("--no-report", is_flag=True, help="Write no report.html or figures.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask scheduler.")
+def run(
+    source: str,
+    out: Path | None,
+    overrides: tuple[str, ...],
+    jobs: int | None,
+    dry_run: bool,
+    fresh: bool,
+    no_report: bool,
+    scheduler: str | None,
+) -> None:
+    """Run a grid and write its scores and report.
+
+    CONFIG is a YAML file. A data file, a folder or a built-in corpus's name gets the default
+    grid. Running again computes only the cells that are missing.
+
+    \b
+    Example:
+      textcat run configs/tickets.yaml
+      textcat run configs/grid.yaml --set grid.0.k=80 --dry-run
+    """
+    from textcat_cli.config import load_source
+    from textcat_cli.experiment.runner import run_config
+
+    config = load_source(source, overrides)
+    if dry_run:
+        _print_plan(config)
+        return
+    with progress() as report_progress:
+        finished = run_config(config, out, jobs, fresh, scheduler, report_progress)
+        if finished.cells and not no_report:
+            from textcat_cli.report import write_report
+
+            report_progress("Writing the report", None)
+            page = write_report(finished)
+    outcome.print_best_per_category(finished)
+    outcome.print_ranking(finished)
+    if finished.winner:
+        outcome.print_cell(finished, "Winner", finished.winner)
+    outcome.note_work_done(finished)
+    if finished.cells and not no_report:
+        note(f"Report: {page}")
+    outcome.raise_for_failed_cells(finished)
+
+
+def _print_plan(config: "Config") -> None:
+    from textcat_cli.experiment.plan import Plan
+    from textcat_cli.experiment.runner import cell_columns
+
+    columns = cell_columns(config.cells)
+    rows = ([cell.id, *(_shown(cell.settings.get(c)) for c in columns)] for cell in config.cells)
+    print_table("Cells", ["cell", *columns], rows)
+
+    plan = Plan.of(config.cells)
+    numbers = {terms: number for number, terms in enumerate(plan.countings, 1)}
+    stages = [
+        [
+            numbers[space.terms.counted],
+            f"{space.local}-{space.global_weight}" + " per category" * space.per_category,
+            space.reduction,
+            space.k,
+            len(recipes),
+        ]
+        for space, recipes in plan.spaces.items()
+    ]
+    print_table("Shared stages", ["count", "weighting", "reduction", "k", "classifiers"], stages)
+    svds = sum(space.reduction == "svd" for space in plan.spaces)
+    click.echo(f"{len(config.cells)} cells. Counts of the terms: {len(numbers)}. SVDs: {svds}.")
+
+
+def _shown(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool | float) else value

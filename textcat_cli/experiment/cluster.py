@@ -1,0 +1,96 @@
+"""The same tasks on a Dask cluster. Nothing passes through a file system."""
+
+import warnings
+from concurrent.futures import Future
+from typing import Any
+
+from textcat_cli.errors import ConfigError, TextcatError
+from textcat_cli.experiment.store import METHOD
+from textcat_cli.experiment.tasks import Failure, Outcome, Task, Workload, perform
+
+CONNECT_SECONDS = 5
+WORKER_SECONDS = 20
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise TextcatError(
+                "--scheduler needs Dask, which is the extra `cluster`. "
+                "In textcat's folder, run: pip install '.[cluster]'"
+            ) from None
+        self._address = address
+        try:
+            self._client: Any = distributed.Client(
+                address, timeout=CONNECT_SECONDS, set_as_default=False
+            )
+        except ValueError as error:
+            raise ConfigError(f"--scheduler {address}: {error}. Use tcp://HOST:PORT.") from None
+        except OSError:
+            raise TextcatError(
+                f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} seconds. "
+                "Start one with `dask scheduler`, and check the address."
+            ) from None
+        try:
+            self.slots = 2 * self._count_workers()  # one task running and one on its way
+        except BaseException:
+            self.close()
+            raise
+
+    def share(self, workload: Workload) -> None:
+        self._workload = self._client.scatter(workload, broadcast=True, hash=False)
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        from distributed import KilledWorker
+
+        future: Future[Outcome] = Future()
+
+        def relay(theirs: Any) -> None:
+            try:
+                future.set_result(theirs.result())
+            except KilledWorker:
+                future.set_result(Outcome([Failure(task.recipes, "it kept killing its workers")]))
+            except BaseException as error:  # noqa: BLE001 - handed to the thread that waits
+                future.set_exception(self._lost(error))
+
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")  # SVD coordinates
+                theirs = self._client.submit(perform, task, self._workload, pure=False)
+        except Exception as error:
+            raise self._lost(error) from error
+        theirs.add_done_callback(relay)
+        return future
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _count_workers(self) -> int:
+        try:
+            self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise TextcatError(
+                f"the scheduler at {self._address} has no workers. "
+                f"Start some with `dask worker {self._address} --nthreads 1`."
+            ) from None
+
+        def method() -> int:  # nested, so that it travels even to a worker without textcat
+            from textcat_cli.experiment import store
+
+            return store.METHOD
+
+        versions = self._client.run(method, on_error="return")
+        for worker, version in versions.items():
+            if version != METHOD:
+                raise TextcatError(
+                    f"the worker {worker} lacks this version of textcat. Install it there."
+                )
+        return len(versions)
+
+    def _lost(self, error: BaseException) -> TextcatError:
+        return TextcatError(
+            f"lost the cluster at {self._address} ({type(error).__name__}). "
+            "Finished cells are kept: run the same command again when it is back."
+        )

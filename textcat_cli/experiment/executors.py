@@ -1,0 +1,81 @@
+"""Where tasks run, and the one loop that feeds them to any such place."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, contextmanager
+from typing import Protocol
+
+from textcat_cli.errors import warn
+from textcat_cli.experiment.processes import Processes
+from textcat_cli.experiment.tasks import Outcome, Task, Workload, perform
+
+
+class Executor(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many tasks to have under way at once."""
+
+    def share(self, workload: Workload) -> None:
+        """Give the workers what all later tasks need."""
+
+    def submit(self, task: Task) -> Future[Outcome]: ...
+
+    def close(self) -> None:
+        """Stop at once, leaving nothing running."""
+
+
+class ThisProcess:
+    slots = 1
+
+    def share(self, workload: Workload) -> None:
+        self._workload = workload
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        future: Future[Outcome] = Future()
+        future.set_result(perform(task, self._workload))
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+@contextmanager
+def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Executor]:
+    """A Dask cluster, or `jobs` processes (default: one per core), or with 1 just this one."""
+    from joblib import cpu_count
+
+    executor: Executor
+    if scheduler:
+        from textcat_cli.experiment.cluster import Cluster
+
+        executor = Cluster(scheduler)
+    else:
+        jobs = jobs or cpu_count()
+        executor = Processes(jobs) if jobs > 1 else ThisProcess()
+    with closing(executor):
+        yield executor
+
+
+def execute(tasks: Iterable[Task], executor: Executor) -> Iterator[object]:
+    """Run the tasks and those that they hand back; yield their results as they come."""
+    waiting = deque(tasks)
+    running: set[Future[Outcome]] = set()
+    results: list[object] = []
+    warned: set[str] = set()
+    while waiting or running:
+        while waiting and len(running) < executor.slots:
+            running.add(executor.submit(waiting.popleft()))
+        yield from results  # only now, so that no worker idles while the caller stores them
+        results = []
+        done, running = wait(running, timeout=1, return_when=FIRST_COMPLETED)
+        for outcome in (future.result() for future in done):
+            results += [result for result in outcome.results if not hasattr(result, "run")]
+            # Further tasks go first: they hold coordinates, which must not pile up.
+            waiting.extendleft(result for result in outcome.results if hasattr(result, "run"))  # type: ignore[misc]
+            for message in outcome.warnings:
+                kind = "".join(character for character in message if not character.isdigit())
+                if kind not in warned:
+                    warned.add(kind)
+                    warn(message)
+    yield from results

@@ -1,0 +1,80 @@
+"""`run.json`: what a run was, and where its cells are in the store."""
+
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from textcat_cli.errors import DataError
+from textcat_cli.files import write_text
+
+FORMAT = 1
+NAME = "run.json"
+
+
+class CorpusEntry(BaseModel):
+    """`documents` and `counts` are by part; each list in `counts` follows `categories`."""
+
+    fingerprint: str
+    documents: dict[str, int]
+    categories: list[str]
+    counts: dict[str, list[int]]
+    exclusive: bool
+    key: str
+
+
+class CellEntry(BaseModel):
+    cell: str
+    key: str
+    settings: dict[str, Any]
+
+
+class FailedCell(BaseModel):
+    cell: str
+    reason: str
+
+
+class Manifest(BaseModel):
+    """`columns` are the settings that the CSV files show; `timings` are in seconds."""
+
+    format: int = FORMAT
+    name: str
+    config: dict[str, Any]
+    corpus: CorpusEntry
+    versions: dict[str, str]
+    timings: dict[str, float]
+    computed: int
+    reused: int
+    failed: list[FailedCell]
+    columns: list[str]
+    cells: list[CellEntry]
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / NAME, self.model_dump_json(indent=1) + "\n")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / NAME
+    if not path.is_file():
+        raise DataError(
+            f"{folder} is not a finished run: it has no {NAME}. "
+            "Give the folder that `textcat run` wrote to, or let that run finish."
+        )
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] > FORMAT:
+            raise DataError(
+                f"{path} is in format {content['format']}, from a newer textcat; "
+                f"this one reads up to {FORMAT}. Upgrade textcat."
+            )
+        return Manifest.model_validate(content)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise DataError(f"{path} is damaged. Run the grid again to rewrite it.") from None
+
+
+def versions() -> dict[str, str]:
+    packages = ("textcat-cli", "numpy", "scipy", "scikit-learn", "nltk")
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}

@@ -1,0 +1,130 @@
+"""Worker processes on this machine, each on a pair of pipes.
+
+The standard pools do not fit: one dead worker breaks the whole pool, workers outlive a killed
+parent, and they run the user's script again. Here a dead worker is replaced, and a worker ends
+the moment its pipe closes.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+from textcat_cli.experiment.tasks import Failure, Outcome, Task, Workload, perform
+
+ATTEMPTS = 2
+
+# Ctrl-C reaches every process of the terminal, and is for the parent alone to act on.
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "sys.path[:] = sys.argv[1:]; from textcat_cli.experiment.processes import serve; serve()"
+)
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+class Processes:
+    def __init__(self, jobs: int) -> None:
+        self.slots = jobs
+        self._threads = ThreadPoolExecutor(jobs)
+        self._idle: list[_Worker] = []
+        self._all: list[_Worker] = []
+        self._lock = threading.Lock()
+        self._closed = False
+        # Workers start on demand. The first two start now, and import while the parent counts.
+        self._idle += [self._start(), self._start()]
+
+    def share(self, workload: Workload) -> None:
+        self._workload = workload
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        return self._threads.submit(self._perform, task)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for worker in self._all:
+            worker.process.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._all:
+            worker.end()
+
+    def _start(self) -> "_Worker":
+        self._all.append(_Worker())
+        return self._all[-1]
+
+    def _perform(self, task: Task) -> Outcome:
+        status = None
+        for _ in range(ATTEMPTS):
+            with self._lock:
+                if self._closed:
+                    break
+                worker = self._idle.pop() if self._idle and status is None else self._start()
+            try:
+                outcome = worker.perform(task, self._workload)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                status = worker.end()
+            else:
+                self._idle.append(worker)
+                return outcome
+        reason = (
+            f"its worker died {ATTEMPTS} times (status {status}). If memory ran out, lower --jobs."
+        )
+        return Outcome([Failure(task.recipes, reason)])
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD,
+        )
+        self._workload: Workload | None = None
+
+    def perform(self, task: Task, workload: Workload) -> Outcome:
+        assert self.process.stdin and self.process.stdout
+        news = None if workload is self._workload else workload
+        pickle.dump((task, news), self.process.stdin, pickle.HIGHEST_PROTOCOL)
+        self.process.stdin.flush()
+        self._workload = workload
+        outcome: Outcome = pickle.load(self.process.stdout)
+        return outcome
+
+    def end(self) -> int:
+        self.process.kill()
+        with suppress(OSError), self.process:  # closes the pipes, and waits
+            pass
+        return self.process.returncode
+
+
+def serve() -> None:
+    """A worker's life. The pipes move aside first, so that a plug-in may print."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    inbox: SimpleQueue[tuple[Task, Any]] = SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                inbox.put(pickle.load(requests))
+        finally:
+            os._exit(1)  # the parent is gone
+
+    threading.Thread(target=listen, daemon=True).start()
+    workload: Any = None
+    with suppress(BrokenPipeError):
+        while True:
+            task, news = inbox.get()
+            workload = news or workload
+            pickle.dump(perform(task, workload), replies, pickle.HIGHEST_PROTOCOL)
+            replies.flush()
+    os._exit(1)

@@ -1,0 +1,149 @@
+"""A finished run, as the CSV files, the report and `compare` see it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from textcat_cli.arrays import Flags, Floats
+from textcat_cli.errors import ConfigError, DataError, suggest
+from textcat_cli.experiment.manifest import CellEntry, Manifest, read_manifest
+from textcat_cli.experiment.store import Store, Stored, unpack
+from textcat_cli.metrics.scoring import ScoreName, Tally
+
+Split = Literal["validation", "test"]
+
+
+@dataclass(frozen=True, eq=False)
+class CellResult:
+    """`settings` has every block key that applies. The dicts have the splits that exist."""
+
+    id: str
+    settings: dict[str, Any]
+    tally: dict[Split, Tally]
+    summary: dict[Split, dict[ScoreName, float]]
+    break_even: dict[Split, Floats]
+    stored: Stored
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`truth` is documents × categories for each split there is. `cells` has no failed cell."""
+
+    folder: Path
+    manifest: Manifest
+    truth: dict[Split, Flags]
+    cells: tuple[CellResult, ...]
+
+    @classmethod
+    def of(cls, folder: Path, manifest: Manifest, truth: Flags, stored: Sequence[Stored]) -> Self:
+        """`truth` is the validation documents' labels, then the test documents'."""
+        parts = _by_split(truth, manifest)
+        weights = _weights(parts)
+
+        def result(entry: CellEntry, kept: Stored) -> CellResult:
+            predicted = _by_split(unpack(kept.predictions, truth.shape[1]), manifest)
+            tally = {split: Tally.of(parts[split], predicted[split]) for split in parts}
+            summary = {split: tally[split].summary(weights) for split in parts}
+            break_even = dict(zip(parts, kept.break_even, strict=True))
+            return CellResult(entry.cell, entry.settings, tally, summary, break_even, kept)
+
+        return cls(folder, manifest, parts, tuple(map(result, manifest.cells, stored)))
+
+    @property
+    def categories(self) -> list[str]:
+        return self.manifest.corpus.categories
+
+    @property
+    def select_by(self) -> ScoreName:
+        name: ScoreName = self.manifest.config["select_by"]
+        return name
+
+    @property
+    def category_score(self) -> Literal["pr_mean", "f1"]:
+        """What `best_per_category` goes by."""
+        return "pr_mean" if self.select_by == "weighted_pr_mean" else "f1"
+
+    @property
+    def weights(self) -> Floats | None:
+        """What `weighted_pr_mean` weighs the categories by; None for a part's own counts."""
+        return _weights(self.truth)
+
+    def cell(self, name: str) -> CellResult:
+        for cell in self.cells:
+            if cell.id == name:
+                return cell
+        for failed in self.manifest.failed:
+            if failed.cell == name:
+                raise DataError(f"the cell {name} failed in {self.folder}: {failed.reason}")
+        hint = suggest(name, (cell.id for cell in self.cells), most=5)
+        raise ConfigError(f"{self.folder} has no cell {name!r}. {hint} summary.csv lists them all.")
+
+    def predictions(self, cell: CellResult, split: Split) -> Flags:
+        return _by_split(unpack(cell.stored.predictions, len(self.categories)), self.manifest)[
+            split
+        ]
+
+    @cached_property
+    def ranking(self) -> list[tuple[CellResult, ...]]:
+        """Each setting's cells, which differ only in seed, the best mean on validation first.
+
+        With no validation part, they stay in the grid's order.
+        """
+        groups: dict[str, list[CellResult]] = {}
+        for cell in self.cells:
+            groups.setdefault(repr(cell.settings | {"seed": None}), []).append(cell)
+        ranked = [tuple(cells) for cells in groups.values()]
+        if "validation" in self.truth:
+            ranked.sort(key=lambda cells: (-self.mean(cells, "validation"), _size(cells[0])))
+        return ranked
+
+    @property
+    def winner(self) -> CellResult | None:
+        """The best cell on validation; where seeds vary, the best setting's first seed."""
+        decided = "validation" in self.truth or len(self.ranking) == 1
+        return self.ranking[0][0] if self.cells and decided else None
+
+    def mean(self, cells: Sequence[CellResult], split: Split) -> float:
+        return fmean(cell.summary[split][self.select_by] for cell in cells)
+
+    def best_per_category(
+        self, chosen_on: Split, among: Callable[[CellResult], bool] = lambda cell: True
+    ) -> list[CellResult]:
+        """Each category's best cell. Ties go to the smaller k, then to the earlier cell."""
+        cells = sorted(filter(among, self.cells), key=_size)
+        scores = [getattr(cell.tally[chosen_on], self.category_score) for cell in cells]
+        return [cells[index] for index in np.round(scores, 12).argmax(axis=0)] if cells else []
+
+
+def load_run(folder: str | Path) -> Run:
+    """Open the results that `run` left in a folder. This runs no code from it."""
+    folder = Path(folder)
+    manifest, store = read_manifest(folder), Store(folder)
+    truth = store.load(manifest.corpus.key, "truth")
+    stored = [kept for entry in manifest.cells if (kept := store.load_cell(entry.key))]
+    if truth is None or len(stored) < len(manifest.cells):
+        raise DataError(
+            f"files in {store.folder} are missing or damaged. "
+            f"`textcat run {folder / 'config.yaml'} --out {folder}` computes them again."
+        )
+    return Run.of(folder, manifest, unpack(truth[0], len(manifest.corpus.categories)), stored)
+
+
+def _by_split(table: Flags, manifest: Manifest) -> dict[Split, Flags]:
+    cut = manifest.corpus.documents["validation"]
+    parts: dict[Split, Flags] = {"validation": table[:cut], "test": table[cut:]}
+    return {split: rows for split, rows in parts.items() if len(rows)}
+
+
+def _weights(truth: dict[Split, Flags]) -> Floats | None:
+    return truth["validation"].sum(axis=0, dtype=float) if "validation" in truth else None
+
+
+def _size(cell: CellResult) -> float:
+    return float(cell.settings["k"] or math.inf)

@@ -1,0 +1,80 @@
+"""Loading a config's corpus, and checking that the two fit each other."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from textcat_cli.cells.dataset import Dataset, UnknownCategoryError
+from textcat_cli.config import Config
+from textcat_cli.corpus import load_corpus
+from textcat_cli.errors import ConfigError, suggest
+from textcat_cli.experiment.manifest import CorpusEntry
+from textcat_cli.experiment.store import key_of
+
+
+@dataclass(frozen=True)
+class Study:
+    config: Config
+    dataset: Dataset
+    fingerprint: str
+
+    @classmethod
+    def load(cls, config: Config) -> Self:
+        corpus = load_corpus(config.corpus, config.seed)
+        try:
+            dataset = Dataset.of(
+                corpus, config.categories, config.corpus.folds, config.refit, config.seed
+            )
+        except UnknownCategoryError as error:
+            raise ConfigError(f"{config.place_of('categories', error.name)}: {error}") from None
+        _check_parts(config, dataset)
+        _check_parents(config, dataset)
+        dataset.warn_of_empty_categories()
+        return cls(config, dataset, corpus.fingerprint)
+
+    def entry(self) -> CorpusEntry:
+        """Under cross-validation, train and validation are the same documents."""
+        data = self.dataset
+        parts = {"train": data.train, "validation": data.train[:0], "test": data.train[:0]}
+        parts |= {str(split): rows for split, rows in data.splits.items()}
+        return CorpusEntry(
+            fingerprint=self.fingerprint,
+            documents={part: len(rows) for part, rows in parts.items()},
+            categories=list(data.categories),
+            counts={part: data.labels[rows].sum(axis=0).tolist() for part, rows in parts.items()},
+            exclusive=data.exclusive,
+            key=key_of(self.fingerprint, data.categories, data.folds),
+        )
+
+
+def _check_parts(config: Config, dataset: Dataset) -> None:
+    where = config.place_of("corpus")
+    if not dataset.labels[dataset.train].any():
+        raise ConfigError(
+            f"{config.place_of('categories')}: no training document is in any of them."
+        )
+    if not dataset.splits:
+        raise ConfigError(
+            f"{where}: nothing is held out to score. Set corpus.validation or corpus.folds."
+        )
+    tuned = any(isinstance(cell.threshold, str) for cell in config.cells)
+    if tuned and not dataset.exclusive and "validation" not in dataset.splits:
+        raise ConfigError(
+            f"{where}: thresholds are tuned on validation documents, and there are none. "
+            "Set corpus.validation or corpus.folds, or give a number as the threshold."
+        )
+
+
+def _check_parents(config: Config, dataset: Dataset) -> None:
+    for pair in config.parents:
+        for name in pair:
+            if name not in dataset.categories:
+                raise ConfigError(
+                    f"{config.place_of('parents', name)}: {name!r} is not among the categories. "
+                    + suggest(name, dataset.categories)
+                )
+        child, parent = (dataset.labels[dataset.train, dataset.categories.index(n)] for n in pair)
+        if not (child & parent).any():
+            raise ConfigError(
+                f"{config.place_of('parents', pair[0])}: no training document has both "
+                f"{pair[0]!r} and {pair[1]!r}. A child's documents need its parent's label too."
+            )
