@@ -1,0 +1,194 @@
+"""How much a score, or a difference of two, owes to the sample of documents.
+
+Truth and predictions are documents × categories tables. `weights` are those of `Tally.score`.
+Equal arguments give equal results.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from textcat_cli.metrics.scoring import SCORE_NAMES, Floats, ScoreName, Tally, ratio
+
+Flags = NDArray[np.bool_]
+
+RESAMPLES = 2_000
+ALPHA = 0.05
+# Differences that are equal on paper can differ in their last digits.
+_TIE = 1e-12
+# Resamples come in batches whose arrays hold about this many numbers.
+_BATCH = 2_000_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first score minus the second, and its two-sided p."""
+
+    difference: Estimate
+    p: float
+
+
+def intervals(
+    truth: Flags,
+    predicted: Flags,
+    weights: ArrayLike | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> dict[ScoreName, Estimate]:
+    """Every overall score, with a bootstrap interval over the documents."""
+    outcomes = _Outcomes.of(truth, predicted)
+    drawn: dict[ScoreName, list[Floats]] = {name: [] for name in SCORE_NAMES}
+    for times in _draws(truth, resamples, seed):
+        tally = _tally(outcomes.table @ times, len(truth))
+        for name, scores in drawn.items():
+            scores.append(tally.score(name, weights))
+    observed = Tally.of(truth, predicted).summary(weights)
+    return {name: _estimate(observed[name], drawn[name], lowest=0) for name in SCORE_NAMES}
+
+
+def compare(
+    truth: Flags,
+    first: Flags,
+    second: Flags,
+    score: ScoreName,
+    weights: ArrayLike | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> Comparison:
+    """A paired bootstrap interval of the difference, and a paired randomisation p."""
+    one, other = (_Outcomes.of(truth, predicted, score) for predicted in (first, second))
+
+    def difference(ones: NDArray[Any], others: NDArray[Any]) -> Floats:
+        return _difference(ones, others, len(truth), score, weights)
+
+    drawn = [difference(one.table @ t, other.table @ t) for t in _draws(truth, resamples, seed)]
+    observed = float(difference(one.total, other.total)[0])
+    (p,) = adjusted_p(truth, [first], [[second]], score, weights, resamples, seed)
+    return Comparison(_estimate(observed, drawn, lowest=-1), p)
+
+
+def adjusted_p(
+    truth: Flags,
+    reference: Sequence[Flags],
+    rivals: Iterable[Sequence[Flags]],
+    score: ScoreName,
+    weights: ArrayLike | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> list[float]:
+    """Each rival's randomisation p against the reference, allowing for the number of rivals.
+
+    The reference and each rival are the predictions of one seed or several, and score their mean.
+    A resample swaps the two sides' predictions on a random half of the documents, the same half
+    for every rival, so that rivals which err alike count as fewer comparisons. The correction is
+    Westfall and Young's step-down maximum of standardised differences; one rival gets none.
+    """
+    # A bit per document and resample, kept packed: all rivals need them, and they can be many.
+    size = (len(truth), math.ceil(resamples / 8))
+    swaps = np.random.default_rng(seed).integers(256, size=size, dtype=np.uint8)
+    ours = [_Outcomes.of(truth, predicted, score) for predicted in reference]
+    sizes = []
+    for rival in rivals:
+        theirs = [_Outcomes.of(truth, predicted, score) for predicted in rival]
+        turns = range(math.lcm(len(ours), len(theirs)))  # so that every seed counts equally
+        pairs = [(ours[i % len(ours)], theirs[i % len(theirs)]) for i in turns]
+        differences = np.mean([_swapped(*pair, swaps, score, weights) for pair in pairs], axis=0)
+        sizes.append(np.abs(differences[: resamples + 1]))
+    return _step_down(np.array(sizes)) if sizes else []
+
+
+@dataclass(frozen=True)
+class _Outcomes:
+    """A column per document, holding its part of a tally: rows of tp, fp and fn, then `exact`."""
+
+    table: Any
+    total: NDArray[Any]
+
+    @classmethod
+    def of(cls, truth: Flags, predicted: Flags, score: ScoreName | None = None) -> Self:
+        if truth.shape != predicted.shape or not truth.size:
+            raise ValueError("truth and predictions need the same shape, and some documents")
+        counts = [truth & predicted, predicted & ~truth, truth & ~predicted]
+        if score not in (None, "macro_f1", "weighted_pr_mean"):
+            # The other scores pool the categories anyway; with hundreds, doing it now is quicker.
+            counts = [count.sum(axis=1) for count in counts]
+        columns = np.column_stack([*counts, (truth == predicted).all(axis=1)])
+        table = sparse.csr_array(columns, dtype=np.int32).T
+        return cls(table, table.sum(axis=1)[:, None])
+
+
+def _tally(sums: NDArray[Any], documents: int) -> Tally:
+    """From sums of outcomes, a column per resample."""
+    tp, fp, fn = (count.T for count in np.split(sums[:-1], 3))
+    return Tally(tp, fp, fn, sums[-1], np.full(sums.shape[1], documents))
+
+
+def _difference(
+    one: NDArray[Any], other: NDArray[Any], size: int, score: ScoreName, weights: ArrayLike | None
+) -> Floats:
+    return _tally(one, size).score(score, weights) - _tally(other, size).score(score, weights)
+
+
+def _draws(truth: Flags, resamples: int, seed: int) -> Iterator[NDArray[np.int32]]:
+    """Batches of documents × resamples: how many times each document is drawn."""
+    random, size = np.random.default_rng(seed), len(truth)
+    step = max(1, _BATCH // max(size, 3 * truth.shape[1]))
+    for start in range(0, resamples, step):
+        drawn = random.integers(size, size=(min(step, resamples - start), size))
+        yield np.array([np.bincount(row, minlength=size) for row in drawn], np.int32).T
+
+
+def _estimate(value: float, batches: list[Floats], lowest: float) -> Estimate:
+    """The middle 95% of the resamples, moved so that their median lies on the value.
+
+    A resample misses some rare categories, which then score 0. Unmoved, the interval of a macro
+    average over many of them would lie wholly below the score itself.
+    """
+    low, median, high = np.quantile(np.concatenate(batches), [ALPHA / 2, 0.5, 1 - ALPHA / 2])
+    low, high = np.clip([value + (low - median), value + (high - median)], lowest, 1)
+    return Estimate(value, float(low), float(high))
+
+
+def _swapped(
+    one: _Outcomes,
+    other: _Outcomes,
+    swaps: NDArray[np.uint8],
+    score: ScoreName,
+    weights: ArrayLike | None,
+) -> Floats:
+    """The difference as observed, then under each resample's swaps."""
+    change = other.table - one.table
+    disputed = np.flatnonzero(np.diff(change.indptr))
+    change, size = change[:, disputed], len(swaps)
+    differences = [_difference(one.total, other.total, size, score, weights)]
+    step = max(1, _BATCH // (8 * max(change.shape)))
+    for start in range(0, swaps.shape[1], step):
+        moved = change @ np.unpackbits(swaps[disputed, start : start + step], axis=1)
+        differences += [_difference(one.total + moved, other.total - moved, size, score, weights)]
+    return np.concatenate(differences)
+
+
+def _step_down(sizes: Floats) -> list[float]:
+    """`sizes` is rivals × resamples. The observed difference is first, and counts as a resample."""
+    scale = np.sqrt(np.mean(np.square(sizes), axis=1))
+    observed = ratio(sizes[:, 0] - _TIE, scale)
+    order = np.argsort(observed, kind="stable")
+    # Each rival is held against the largest of itself and of those that differ less.
+    largest = np.maximum.accumulate(ratio(sizes, scale[:, None])[order])
+    shares = np.mean(largest >= observed[order, None], axis=1)
+    p: list[float] = np.maximum.accumulate(shares[::-1])[::-1][np.argsort(order)].tolist()
+    return p
