@@ -8,7 +8,7 @@ from textcat_cli.metrics import checks
 from textcat_cli.metrics.scoring import ratio
 
 
-def roc(tests: Iterable[Iterable[int]] = ()) -> list[tuple[float, float]]:
+def roc(tests: Iterable[Iterable[float]] = ()) -> list[tuple[float, float]]:
     """Sorted (FPR, TPR) points from (TP, TN, FP, FN) tuples, with (0, 0) and (1, 1) added."""
     points = [(0.0, 0.0), (1.0, 1.0)]
     if rows := checks.listed(tests, "tests"):

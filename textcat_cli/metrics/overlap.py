@@ -55,7 +55,11 @@ class NgramIndex:
         sizes = self._sizes[ids]
         jumps = self._starts[ids] - (np.cumsum(sizes) - sizes)
         holders = self._holders[np.repeat(jumps, sizes) + np.arange(sizes.sum())]
-        others, slots = np.unique(holders, return_inverse=True)
+        # Sorting pays only while there are fewer holders than texts.
+        if len(holders) < len(self.words):
+            others, slots = np.unique(holders, return_inverse=True)
+        else:
+            others, slots = np.arange(holders.max() + 1), holders
         held = np.bincount(slots, np.repeat(weights, sizes))
         # A text holds all of itself. Dividing by that very sum gives its copies exactly 1.
         shares = held / held[others == i]

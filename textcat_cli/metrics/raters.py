@@ -8,7 +8,7 @@ from textcat_cli.metrics import checks
 
 
 def agreement(
-    matrix: Iterable[Iterable[int]] = (), *, m: Iterable[Iterable[int]] | None = None
+    matrix: Iterable[Iterable[float]] = (), *, m: Iterable[Iterable[float]] | None = None
 ) -> float:
     """Fleiss' kappa, (P − Pe) / (1 − Pe), of a tasks × ratings table of votes.
 

@@ -1,0 +1,119 @@
+"""What the commands have in common: their input options, --json, and how they fail."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from textcat_cli.cli.metrics.answer import Answer, quoted
+from textcat_cli.cli.metrics.source import Source
+from textcat_cli.errors import ConfigError
+
+Kind = Literal["NUMBER", "ROW", "PAIR", "TEXT"]
+
+_COLUMN_HELP = {
+    "NUMBER": "The column to read, by name or by number from 1.",
+    "ROW": "Read only this column, by name or by number from 1. Repeat it for each.",
+    "TEXT": "Read the file as a table, with a text in each cell of this column.",
+}
+_OPTION = re.compile(r"--|-(?!inf|nan)[a-z]", re.IGNORECASE)
+
+
+def _input_parameters(kind: Kind) -> list[click.Parameter]:
+    def option(*names: str, **settings: Any) -> click.Option:
+        return click.Option(names, **settings)
+
+    file = option(
+        "--file",
+        "files",
+        multiple=True,
+        type=click.Path(path_type=Path, allow_dash=True),
+        help="Read a file or a folder. The arguments then name more of them, as in --file *.txt."
+        if kind == "TEXT"
+        else "Read this file (CSV, TSV, xlsx or plain text); - is standard input.",
+    )
+    parameters = [click.Argument(["arguments"], nargs=-1, metavar=f"[{kind}]..."), file]
+    if kind == "TEXT":
+        parameters.append(option("--lines", is_flag=True, help="Each line is a text."))
+    if kind != "PAIR":
+        parameters.append(option("--column", "columns", multiple=True, help=_COLUMN_HELP[kind]))
+    parameters.append(
+        option(
+            "--where",
+            multiple=True,
+            metavar="COLUMN=VALUE",
+            help="Keep only such rows. Repeat it to narrow by another column, or to allow "
+            "another value.",
+        )
+    )
+    if kind in ("NUMBER", "ROW"):
+        marks = click.Choice(["point", "comma"])
+        parameters.append(option("--decimal", type=marks, help="The decimal mark, if in doubt."))
+    return [
+        *parameters,
+        option("--header/--no-header", default=None, help="Whether the first row names columns."),
+        option("--delimiter", help="What separates cells, such as ';' or tab, if in doubt."),
+        option("--quote", help="What quotes a cell; none takes quotes literally."),
+        option("--encoding", help="The file's encoding, if not UTF-8."),
+        option("--sheet", help="The sheet of a workbook, by name or number."),
+    ]
+
+
+def _refuse_unknown_options(arguments: tuple[str, ...]) -> None:
+    """click lets them through, as that is the only way to let negative numbers through."""
+    context = click.get_current_context()
+    for argument in filter(_OPTION.match, arguments):
+        known = [name for parameter in context.command.params for name in parameter.opts]
+        raise click.NoSuchOption(argument.partition("=")[0], possibilities=known, ctx=context)
+
+
+def _source(kind: Kind, options: dict[str, Any]) -> Source:
+    arguments = options["arguments"]
+    if kind != "TEXT":
+        _refuse_unknown_options(arguments)
+    if arguments == ("-",) or (kind == "TEXT" and options["files"]):
+        options |= {"arguments": (), "files": (*options["files"], *map(Path, arguments))}
+    source = Source(**options)
+    if source.inline and (source.files or source.columns or source.where):
+        raise ConfigError(
+            f"the argument {quoted(arguments[0])} is data, and --file, --column and --where are "
+            "for data in a file. Give one or the other; a file's name goes after --file."
+        )
+    return source
+
+
+def command(
+    kind: Kind | None = None, name: str | None = None, text: str | None = None
+) -> Callable[[Callable[..., Answer]], click.Command]:
+    """Make a command of a function that returns an Answer. With a `kind`, it is given a Source.
+
+    `text` is the help, where the function's docstring is not.
+    """
+
+    def decorate(function: Callable[..., Answer]) -> click.Command:
+        @functools.wraps(function)
+        def run(as_json: bool, **options: Any) -> None:
+            source = None
+            if kind:
+                fields = {field.name for field in dataclasses.fields(Source)} & set(options)
+                source = _source(kind, {key: options.pop(key) for key in fields})
+                options["source"] = source
+            try:
+                function(**options).show(as_json)
+            except ValueError as error:  # how the library refuses input
+                message = str(error).removesuffix(".") + "."
+                raise (source.fault(message) if source else ConfigError(message)) from error
+
+        settings = {"ignore_unknown_options": kind not in (None, "TEXT")}
+        made = click.command(name, help=text, context_settings=settings)(run)
+        made.params.append(
+            click.Option(["--json", "as_json"], is_flag=True, help="Print JSON, at full precision.")
+        )
+        made.params += _input_parameters(kind) if kind else []
+        return made
+
+    return decorate

@@ -1,0 +1,112 @@
+"""Reading true and predicted labels into a confusion matrix."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from textcat_cli.cli.metrics.answer import counted, quoted
+from textcat_cli.cli.metrics.sheet import Sheet, open_sheet
+from textcat_cli.cli.metrics.source import Source
+from textcat_cli.errors import ConfigError, some, suggest, warn
+
+if TYPE_CHECKING:
+    from textcat_cli.metrics.classification import Confusion
+
+TRUTH_NAMES = ("truth", "gold", "label", "actual")
+PREDICTED_NAMES = ("predicted", "prediction", "guess")
+
+_BOOLEANS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "no", "0", "0.0"), False
+)
+
+Pairs = Counter[tuple[str, str]]
+
+
+def read_confusion(
+    source: Source, truth: str | None, predicted: str | None, positive: str | None
+) -> "Confusion":
+    from textcat_cli.metrics.classification import Confusion
+
+    if source.inline and (truth or predicted):
+        raise ConfigError("--truth and --predicted name columns of a --file, not arguments.")
+    pairs = (
+        _typed(source, positive) if source.inline else _filed(source, truth, predicted, positive)
+    )
+    yes = {label for label, meaning in _BOOLEANS.items() if meaning}
+    if positive is not None:
+        yes = {positive.strip().casefold()}
+        _check_positive(pairs, positive.strip())
+    seen: Counter[tuple[bool, bool]] = Counter()
+    for (true, guess), count in pairs.items():
+        seen[true.casefold() in yes, guess.casefold() in yes] += count
+    return Confusion(seen[True, True], seen[False, False], seen[False, True], seen[True, False])
+
+
+def _typed(source: Source, positive: str | None) -> Pairs:
+    rows = [(number, typed.split(",")) for number, typed in enumerate(source.arguments, 1)]
+    for number, labels in rows:
+        if len(labels) != 2:
+            raise ValueError(
+                f"argument {number}: {quoted(','.join(labels))} is not TRUTH,PREDICTED, such as "
+                "yes,no. To read a file, put --file before its name."
+            )
+    return _count(rows, lambda number, _: f"argument {number}", positive)
+
+
+def _filed(source: Source, truth: str | None, predicted: str | None, positive: str | None) -> Pairs:
+    names = ([truth] if truth else TRUTH_NAMES, [predicted] if predicted else PREDICTED_NAMES)
+    with open_sheet(source, source.path, [*names[0], *names[1]]) as sheet:
+        columns = (
+            _column(sheet, truth, "--truth", TRUTH_NAMES),
+            _column(sheet, predicted, "--predicted", PREDICTED_NAMES),
+        )
+        if columns[0] == columns[1]:
+            raise ConfigError("--truth and --predicted are the same column. Name two.")
+        rows = ((row.line, [row.cells[column] for column in columns]) for row in sheet.rows())
+        pairs = _count(rows, lambda line, side: sheet.place(line, columns[side]), positive)
+    known = {label.casefold() for pair in pairs for label in pair if label} | set(_BOOLEANS)
+    for column, name in zip(columns, (truth, predicted), strict=True):
+        if name and name.isdecimal():
+            sheet.check_heading(column, lambda heading: heading.casefold() in known)
+    return pairs
+
+
+def _column(sheet: Sheet, given: str | None, option: str, usual: Sequence[str]) -> int:
+    found = [given] if given else [name for name in usual if sheet.table.find(name)]
+    if len(found) != 1:
+        raise ConfigError(f"{sheet.place()}: name a column with {option}. {sheet.table.listing()}")
+    return sheet.table.column(found[0])
+
+
+def _count(
+    rows: Iterable[tuple[int, list[str]]], place: Callable[[int, int], str], positive: str | None
+) -> Pairs:
+    pairs: Pairs = Counter()
+    for number, (true, guess) in rows:
+        pair = true.strip(), guess.strip()
+        for side, label in enumerate(() if pair in pairs else pair):
+            # `textcat predict` leaves a label empty when it is unsure, which is not positive.
+            if not label and (side == 0 or positive is None):
+                raise ValueError(f"{place(number, side)}: a label is empty. Fill it in.")
+            if positive is None and label.casefold() not in _BOOLEANS:
+                raise ValueError(
+                    f"{place(number, side)}: {quoted(label)} is not true/false, yes/no or 1/0. "
+                    "For other labels, name the positive one with --positive."
+                )
+        pairs[pair] += 1
+    return pairs
+
+
+def _check_positive(pairs: Pairs, positive: str) -> None:
+    labels = sorted({label for pair in pairs for label in pair if label})
+    spellings = [label for label in labels if label.casefold() == positive.casefold()]
+    if not spellings:
+        hint = suggest(positive, [repr(label)[1:-1] for label in labels])
+        raise ValueError(f"no label is {quoted(positive)}. {hint}")
+    if len(spellings) > 1:
+        warn(f"counted {some(map(quoted, spellings))} as one label.")
+    for side, name in enumerate(("true", "predicted")):
+        if not any(pair[side] in spellings for pair in pairs):
+            warn(f"no {name} label is {quoted(positive)}. Check that both use the same labels.")
+    if empty := sum(count for (_, guess), count in pairs.items() if not guess):
+        warn(f"counted {counted(empty, 'empty prediction')} as negative.")
