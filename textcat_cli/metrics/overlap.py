@@ -114,7 +114,7 @@ def intertextuality(
     """
     minimum = checks.number(minimum, "minimum")
     index = NgramIndex(texts, n, weight)
-    # All keys share these integers; one of their own for each pair would cost a fifth more.
+    # All keys share these integers, which saves an object for each pair.
     places = list(range(len(index.words)))
     overlaps = Overlaps()
     for i in places:
