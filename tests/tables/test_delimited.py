@@ -38,6 +38,7 @@ def read(tmp_path):
         "sep=~\nlabel~text\na~up; then, down\nb~plain\n",
         '\n,\nlabel,text\n\na,"up; then, down"\n , \nb,plain\n,\n\n',
         'label,text,,\na,"up; then, down",,\nb,plain\n',
+        'label,text\na,"up; then, down",\nb,plain,\n',
         'label, text\na, "up; then, down"\nb, plain\n',
     ],
 )
@@ -60,6 +61,15 @@ def test_expected_names_tell_a_header_from_a_title_of_its_width(read):
 def test_one_column_keeps_its_commas_and_its_empty_cell(read):
     rows = read('text\nup, down\n""\n\nleft, right\n', expect=["text"])
     assert rows == [("text",), ("up, down",), ("",), ("left, right",)]
+
+
+def test_a_filled_column_with_no_heading_gets_a_warning(read):
+    with pytest.warns(TextcatWarning, match="column 3, which has no heading"):
+        assert read("x,y,\na, b,c\nd,e,\n")[1] == ("a", " b", "c")
+
+
+def test_a_stray_nul_is_kept(read):
+    assert read("text\nup\0, down\0\n", expect=["text"])[1] == ("up\0, down\0",)
 
 
 def test_a_repeated_header_is_no_row(read):
@@ -96,13 +106,14 @@ def test_an_open_quote_never_merges_rows(read, ending):
         ("x,y\na,b\nc,d,e\n", "line 3: 3 cells where the table has 2"),
         ("x,y\na,b,c\nd,e,f\ng,h,i\n", "line 2: 3 cells"),
         ("x,y\na,b\nc\n", "line 3: 1 cell where"),
+        ("x,y\na,b\nc, d,\n", "line 3: 3 cells"),
         ("\n\n", "is empty"),
         ("score\n1,5\n2,5\n", "decimal comma"),
         (b"x,y\r\n" + b"a,b\r\n" * 5000 + b"caf\xe9,b\r\n", r"table.csv, line 5002.*`encoding`"),
         ("x,y\na,b\n".encode("utf-16"), r"line 1.*`encoding`"),
         ("x,y\na,b\n".encode("utf-16-le"), r"line 1.*`encoding`"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_faults_are_named_with_their_place(read, content, message):
     with pytest.raises(DataError, match=message):

@@ -16,8 +16,8 @@ from textcat_cli.tables.table import Row, Table, TableOptions, parse_delimiter, 
 
 # Those that are rare in prose and numbers come first, and so win a tie.
 _DELIMITERS = "\t;,|"
-# Lines never hold NUL, so with it for a delimiter each row is one cell.
-_NO_DELIMITER = "\0"
+# Decoded text holds no lone surrogate, so with one for a delimiter each row is one cell.
+_NO_DELIMITER = "\ud800"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 1_000_000
 _QUOTE_ADVICE = "If quotes in this file are plain text, set `quote: none`"

@@ -83,21 +83,36 @@ def build_table(
     columns = cells if header else tuple(str(n) for n in range(1, width + 1))
     body = rows if header else chain([first], rows)
     heading = columns if header and width > 1 and not is_numeric(first) else None
-    least = 0 if pad else first.reach
-    return Table(path, columns, header, _even_rows(path, body, least, width, heading))
+    lengths = None if pad else _row_lengths(first, sample[titles + 1 :])
+    if header and not pad and width > first.reach:
+        warn(
+            f"{path}: some rows fill column {width}, which has no heading. Name it, or put "
+            "quotes around a cell that holds the separator."
+        )
+    return Table(path, columns, header, _even_rows(path, body, lengths, width, heading))
+
+
+def _row_lengths(first: Row, below: Sequence[Row]) -> range:
+    """Empty cells may trail in every row. In some rows only, they betray an unquoted separator."""
+    shortest = min((len(row.cells) for row in below), default=0)
+    return range(first.reach, max(len(first.cells), shortest) + 1)
 
 
 def _even_rows(
-    path: Path, rows: Iterable[Row], least: int, width: int, heading: tuple[str, ...] | None
+    path: Path,
+    rows: Iterable[Row],
+    lengths: range | None,
+    width: int,
+    heading: tuple[str, ...] | None,
 ) -> Iterator[Row]:
     for row in rows:
         cells = row.cells
         # In a table of one column, "" is how an empty cell differs from an empty line.
-        if not any(map(str.strip, cells)) and not (width == least == 1 and cells == ("",)):
+        if not any(map(str.strip, cells)) and not (width == 1 and cells == ("",)):
             continue
         if len(cells) != width:
-            if len(cells) < least or row.reach > width:
-                raise _ragged(path, row, width, in_sheet=not least)
+            if row.reach > width or (lengths is not None and len(cells) not in lengths):
+                raise _ragged(path, row, width, in_sheet=lengths is None)
             cells = cells[:width] + ("",) * (width - len(cells))
         if cells == heading:
             warn(f"{path}: rows that repeat the header were left out.")

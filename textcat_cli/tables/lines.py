@@ -32,9 +32,10 @@ def stream_lines(stream: IO[str], source: str) -> Iterator[str]:
         while line := stream.readline(MAX_CHARACTERS + 2):
             if len(line) > MAX_CHARACTERS and len(line.rstrip("\r\n")) > MAX_CHARACTERS:
                 raise too_long(f"{source}, line {number}")
-            if "\0" in line:
+            # A stray NUL is kept as typed; UTF-16 and binary files have them everywhere.
+            if line[0] == "\0" or (number == 1 and line.count("\0") > 1):
                 raise DataError(
-                    f"{source}, line {number}: holds a NUL character, so it is not text or is in "
+                    f"{source}, line {number}: holds NUL characters, so it is not text or is in "
                     f"another encoding. {_ENCODING_ADVICE}"
                 )
             # Files that were joined end to end carry a mark at the start of each.
