@@ -1,9 +1,17 @@
 """`textcat data`: install a built-in corpus, or show how a corpus was read."""
 
+import json
 import sys
+from collections import Counter
 from pathlib import Path
 
 import click
+
+from textcat_cli.cli.common import json_option, print_table, set_option
+from textcat_cli.errors import suggest
+
+_EXAMPLES = 3
+_EXAMPLE_CHARACTERS = 60
 
 
 @click.group()
@@ -42,7 +50,6 @@ def fetch(name: str, via: str | None, copy: Path | None) -> None:
     """
     from textcat_cli.corpus import BUILT_IN, reuters
     from textcat_cli.corpus.reuters import conda
-    from textcat_cli.errors import suggest
 
     if name not in BUILT_IN:
         raise click.UsageError(f"{name!r} is no built-in corpus. {suggest(name, BUILT_IN)}")
@@ -62,3 +69,53 @@ def fetch(name: str, via: str | None, copy: Path | None) -> None:
         click.echo(f"Downloading {name}, which is for research use only...", err=True)
     place = reuters.fetch(name, conda.download_with_conda if via == "conda" else copy)
     click.echo(f"Installed {name} at {place}")
+
+
+@data.command()
+@click.argument("source")
+@set_option
+@json_option
+def info(source: str, overrides: tuple[str, ...], as_json: bool) -> None:
+    """Show how a corpus was read and split, and what may spoil a study on it.
+
+    SOURCE is a config, the name of a built-in corpus, or a data file or folder.
+
+    \b
+    Examples:
+      textcat data info data/tickets.csv
+      textcat data info reuters --set categories=10 --json
+    """
+    from textcat_cli.cells.dataset import choose_categories
+    from textcat_cli.config import load_source
+    from textcat_cli.corpus import PARTS, load_corpus
+
+    config = load_source(source, overrides)
+    corpus = load_corpus(config.corpus, config.seed)
+    sizes = {part: len(corpus.part(part)) for part in PARTS}
+    counts = {part: Counter(x for d in corpus.part(part) for x in d.labels) for part in PARTS}
+    categories = {
+        name: {part: counts[part][name] for part in PARTS}
+        for name in choose_categories(corpus, config.categories)
+    }
+    if as_json:
+        found = {"documents": sizes, "categories": categories}
+        click.echo(json.dumps(found, indent=2, ensure_ascii=False))
+        return
+    folds = config.corpus.folds
+    title = f"Documents ({folds}-fold cross-validation outside test)" if folds else "Documents"
+    print_table(title, [*PARTS, "total"], [[*sizes.values(), sum(sizes.values())]])
+    print_table(
+        "The first training documents",
+        ["id", "text", "labels"],
+        [[d.id, _opening(d.text), ", ".join(d.labels)] for d in corpus.train[:_EXAMPLES]],
+    )
+    print_table(
+        f"Categories ({len(categories):,})",
+        ["category", *PARTS, "total"],
+        [[name, *row.values(), sum(row.values())] for name, row in categories.items()],
+    )
+
+
+def _opening(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _EXAMPLE_CHARACTERS else line[: _EXAMPLE_CHARACTERS - 3] + "..."

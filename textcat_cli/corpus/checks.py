@@ -85,11 +85,12 @@ def _warn_of_copies(corpus: Corpus) -> None:
 def _warn_of_lookalikes(counts: Counter[str]) -> None:
     spellings = defaultdict(list)
     for label in counts:
-        spellings["".join(unicodedata.normalize("NFKC", label).casefold().split())].append(label)
+        plain = "".join(unicodedata.normalize("NFKC", label).casefold().split())
+        spellings[plain.rstrip(".")].append(label)
     if alike := [" / ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
         warn(
-            "Labels that differ only in case, spaces or the form of a letter are separate "
-            f"categories: {some(alike)}. Spell them alike if they are one."
+            "Labels that differ only in case, spaces, a full stop or the form of a letter are "
+            f"separate categories: {some(alike)}. Spell them alike if they are one."
         )
 
 

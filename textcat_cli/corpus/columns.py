@@ -42,6 +42,7 @@ def likely_names(options: CorpusOptions) -> list[str]:
 
 def find_columns(table: Table, options: CorpusOptions, purpose: Purpose) -> Columns:
     text = [table.column(name) for name in options.text or ()]
+    mention_likelier_text(table, options, text)
     labels = split = None
     if purpose != "predict" and options.labels:
         labels = table.column(options.labels)
@@ -92,6 +93,16 @@ def _find_id(table: Table, options: CorpusOptions, purpose: Purpose) -> int | No
                 raise
     found = usual_columns(table, "id")
     return found[0] if len(found) == 1 else None
+
+
+def mention_likelier_text(table: Table, options: CorpusOptions, text: Sequence[int]) -> None:
+    """A number that was right for the file that a model was trained on may be wrong here."""
+    by_number = options.text and not any(table.find(name) for name in options.text)
+    if by_number and text and (named := table.find("text")) and named[0] not in text:
+        warn(
+            f"{table.path}: `text` is set to the column {table.columns[text[0]]!r}, not the one "
+            "named 'text'. If that is wrong, add `--set corpus.text=text`."
+        )
 
 
 def _mention_title(table: Table, text: int, taken: Sequence[int | None]) -> None:

@@ -79,7 +79,7 @@ class CorpusOptions(BaseModel):
                 return share
         elif isinstance(value, str) and typed not in ("true", "yes", "on"):
             return Path(value) if value else value
-        raise ValueError(f"{value!r} is no share: give one below 1 such as 0.2, a path, or `none`")
+        raise ValueError("give a share below 1 such as 0.2, a path, or `none`")
 
     @field_validator("text", mode="before")
     @classmethod

@@ -12,6 +12,7 @@ from typing import Any
 from textcat_cli.corpus.columns import (
     Columns,
     find_columns,
+    mention_likelier_text,
     parse_part,
     split_labels,
     usual_columns,
@@ -41,21 +42,23 @@ def _records(
 ) -> Iterator[Record]:
     @lru_cache(maxsize=256)
     def columns_of(keys: tuple[str, ...]) -> Columns:
-        table = Table(path, keys, has_header=True, rows=iter(()))
+        table = _as_table(path, keys)
         named = table.find(options.labels) if options.labels else usual_columns(table, "labels")
-        if named or purpose == "predict" or (options.labels or "").isdecimal():
-            return find_columns(table, options, purpose)
-        # An object with no key for its labels is unlabelled, as if the key were there and null.
-        padded = Table(path, (*keys, options.labels or "labels"), has_header=True, rows=iter(()))
-        find_columns(table, options, "predict")
-        return find_columns(padded, options, purpose)
+        if not named and purpose != "predict":
+            # An object with no key for its labels is unlabelled, as if that key were null. A
+            # missing text is reported first, so that the message lists only real keys.
+            find_columns(table, options, "predict")
+            table = _as_table(path, (*keys, options.labels or "labels"))
+        return find_columns(table, options, purpose)
 
     first_keys, saw_labels = None, False
     filled = ((n, line) for n, line in enumerate(lines, 1) if line.strip())
     for number, (line_number, line) in enumerate(filled, 1):
         where = f"{path}, line {line_number}"
         fields = _parse(line, where)
-        first_keys = first_keys or tuple(fields)
+        if first_keys is None:
+            first_keys = tuple(fields)
+            options = _numbers_to_names(_as_table(path, first_keys), options)
         try:
             columns = columns_of(tuple(fields))
         except DataError as error:
@@ -64,7 +67,20 @@ def _records(
         yield _record([*fields.values(), None], columns, options, number, where)
     if first_keys and not saw_labels:
         # No object had the key: this raises the message that lists those they do have.
-        find_columns(Table(path, first_keys, has_header=True, rows=iter(())), options, purpose)
+        find_columns(_as_table(path, first_keys), options, purpose)
+
+
+def _as_table(path: Path, keys: tuple[str, ...]) -> Table:
+    return Table(path, keys, has_header=True, rows=iter(()))
+
+
+def _numbers_to_names(first: Table, options: CorpusOptions) -> CorpusOptions:
+    """A number counts the keys of the first object: later ones may have another order."""
+    keys = {str(n): key for n, key in enumerate(first.columns, 1) if not first.find(str(n))}
+    names = {k: keys.get(v, v) for k in ("labels", "id", "split") if (v := getattr(options, k))}
+    text = options.text and tuple(keys.get(name, name) for name in options.text)
+    mention_likelier_text(first, options, [i for name in text or () for i in first.find(name)])
+    return options.model_copy(update={**names, "text": text})
 
 
 def _record(
@@ -86,6 +102,8 @@ def _record(
 
 
 def _parse(line: str, where: str) -> dict[str, Any]:
+    if line.lstrip().startswith("["):
+        raise DataError(f"{where}: this is a JSON array. {_SHAPE}")
     if line.count("[") + line.count("{") > MAX_DEPTH:
         depths = accumulate(_STEP[found[1] or ""] for found in _STRING_OR_BRACKET.finditer(line))
         if any(depth > MAX_DEPTH for depth in depths):
@@ -131,7 +149,7 @@ def _as_text(value: Any, where: str) -> str:
         return "" if value is None else json.dumps(value)
     text, halves = _HALF_CHARACTER.subn("\ufffd", value)
     if halves:  # what cutting an emoji in two leaves; no file could hold it
-        warn(f"{where}: half of a character (a lone surrogate) was replaced with \ufffd.")
+        warn("Halves of characters (lone surrogates) in the JSON were replaced with \ufffd.")
     return text
 
 

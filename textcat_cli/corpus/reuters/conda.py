@@ -32,7 +32,7 @@ def download_with_conda(folder: Path) -> Path:
     moved = {"CONDA_PKGS_DIRS": str(folder / "packages"), "CONDA_REGISTER_ENVS": "false"}
     finished = subprocess.run(
         command,
-        env=os.environ | moved | {"MAMBA_REGISTER_ENVS": "false"},
+        env=os.environ | moved,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

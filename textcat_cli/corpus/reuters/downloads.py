@@ -6,6 +6,7 @@ import queue
 import threading
 import urllib.request
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from textcat_cli.errors import TextcatError
@@ -20,15 +21,19 @@ _MAX_DOWNLOAD_BYTES = 50_000_000
 
 
 def download_nltk_copy(folder: Path) -> Path:
+    from nltk.downloader import Downloader, ErrorMessage, StartUnzipMessage
+
     def steps() -> Iterator[None]:
-        for message in downloader.incr_download("reuters", download_dir=str(folder)):
-            if isinstance(message, ErrorMessage):
-                raise OSError(message.message)
-            yield
+        downloader = Downloader(server_index_url=NLTK_INDEX_URL)
+        with closing(downloader.incr_download("reuters", download_dir=str(folder))) as messages:
+            for message in messages:
+                if isinstance(message, ErrorMessage):
+                    raise OSError(message.message)
+                # The zip is all that is needed, and unpacking it is slow enough to seem a stall.
+                if isinstance(message, StartUnzipMessage):
+                    return
+                yield
 
-    from nltk.downloader import Downloader, ErrorMessage
-
-    downloader = Downloader(server_index_url=NLTK_INDEX_URL)
     if fault := _follow(steps()):
         raise TextcatError(
             f"NLTK could not download Reuters: {fault}. There are three other ways:\n"
