@@ -1,1 +1,49 @@
-"""Find out how to categorise a set of documents, then do it."""
+"""Find out how to categorise a set of documents, then do it.
+
+The public API is the names below, and the `__all__` of `textcat_cli.features`,
+`textcat_cli.classifiers` and `textcat_cli.metrics`. Every other module is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textcat_cli.errors import ConfigError, DataError, TextcatError, TextcatWarning
+
+if TYPE_CHECKING:
+    from textcat_cli.api import run, train
+    from textcat_cli.experiment.results import Run, load_run
+    from textcat_cli.model.file import load_model
+    from textcat_cli.model.model import Model
+
+__all__ = [
+    "ConfigError",
+    "DataError",
+    "Model",
+    "Run",
+    "TextcatError",
+    "TextcatWarning",
+    "load_model",
+    "load_run",
+    "run",
+    "train",
+]
+
+# Imported on first use, so that `textcat --help` loads no numerical library.
+_MODULES = {
+    "run": "api",
+    "train": "api",
+    "Run": "experiment.results",
+    "load_run": "experiment.results",
+    "Model": "model.model",
+    "load_model": "model.file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

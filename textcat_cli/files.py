@@ -38,9 +38,16 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
+@contextmanager
+def text_file(path: Path) -> Iterator[IO[str]]:
+    """A UTF-8 stream that keeps its line ends, and becomes `path` if the block ends well."""
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="\n")
+    with text_file(path) as stream:
+        stream.write(text)
 
 
 def inert(value: object) -> object:
@@ -55,5 +62,5 @@ def write_rows(stream: IO[str], rows: Iterable[Sequence[object]], delimiter: str
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+    with text_file(path) as stream:
         write_rows(stream, rows)

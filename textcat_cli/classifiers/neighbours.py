@@ -8,6 +8,8 @@ Every search returns queries × count positions in the training vectors, each ro
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,10 +17,9 @@ from scipy.linalg.blas import sgemm
 
 from textcat_cli.arrays import Floats, Indices, Vectors
 from textcat_cli.features.reduction import lengths, prefix, unit_length
-from textcat_cli.metrics.scoring import ratio
 
 # Queries per block: few enough that their distances stay in the processor's cache.
-BLOCK = 16
+BLOCK = 32
 GROUPS_PER_NEIGHBOUR = 16
 VALUES_AT_ONCE = 1 << 21
 EPSILON = float(np.finfo(np.float32).eps)
@@ -37,8 +38,8 @@ def nearest(training: Vectors, queries: Vectors, count: int) -> Indices:
     for block in _blocks(len(queries), 4 * BLOCK):
         closeness = queries[block] @ columns
         closeness += offsets
-        rows, candidates = screen.candidates(closeness, slack[block, None])
-        found[block] = _settle(training, queries[block], rows, candidates, count)
+        candidates = screen.candidates(closeness, slack[block, None], 0)
+        found[block] = _table(_settle(training, queries[block], candidates, count), count)
     return found
 
 
@@ -51,35 +52,62 @@ def nearest_at_each_k(
     the ascending `ks` together cost one matrix product. No prefix may be all zeros.
     """
     screen = _Screen(len(training), count)
-    # Scaling first changes no prefix's direction, and keeps the products in range.
-    columns, unit_queries = screen.padded(unit_length(training).T, 0), unit_length(queries)
-    scales = [screen.padded(ratio(1, lengths(columns[:k, : len(training)].T)), 0) for k in ks]
-    slacks = [_slack(k) * lengths(unit_queries[:, :k])[:, None] for k in ks]
-    found: list[list[tuple[Indices, Indices]]] = [[] for _ in ks]
+    steps = list(_steps(training, queries, ks, screen))
+    found: list[list[_Candidates]] = [[] for _ in ks]
     for block in _blocks(len(queries), BLOCK):
-        rows = unit_queries[block]
-        dots = np.zeros((len(rows), screen.width), np.float32)
-        closeness = np.empty_like(dots)
-        for i, (done, k) in enumerate(zip([0, *ks], ks, strict=False)):
-            sgemm(1, columns[done:k].T, rows[:, done:k].T, 1, dots.T, overwrite_c=True)
-            np.multiply(dots, scales[i], out=closeness)
-            closeness[:, len(training) :] = -np.inf
-            row, candidates = screen.candidates(closeness, slacks[i][block])
-            if len(row) > 4 * count * len(rows):  # many ties: settle now, to bound the memory
-                used, places = np.unique(candidates, return_inverse=True)
-                pair = prefix(training[used], k), prefix(queries[block], k)
-                candidates = used[_settle(*pair, row, places, count).ravel()]
-                row = np.arange(len(rows)).repeat(count)
-            found[i].append((row + block.start, candidates))
-    for k, pieces in zip(ks, found, strict=True):
-        row, candidates = map(np.concatenate, zip(*pieces, strict=True))
-        yield _settle(prefix(training, k), prefix(queries, k), row, candidates, count)
+        closeness = screen.padded(np.zeros((len(queries[block]), len(training)), bool), -np.inf)
+        for step, pieces in zip(steps, found, strict=True):
+            closeness *= step.shrink
+            sgemm(1, step.training.T, step.queries[block].T, 1, closeness.T, overwrite_c=True)
+            pieces.append(screen.candidates(closeness, step.slack[block], block.start))
+            if len(pieces[-1].rows) > 8 * count * BLOCK:  # many ties: settle now, to bound memory
+                pieces[-1] = _settle(training, queries, pieces[-1], count, step.k)
+    for step, pieces in zip(steps, found, strict=True):
+        candidates = _Candidates(*map(np.concatenate, zip(*pieces, strict=True)))
+        candidates = _trimmed(candidates, step.slack[:, 0], count)
+        yield _table(_settle(training, queries, candidates, count, step.k), count)
+
+
+class _Candidates(NamedTuple):
+    """Pairs of a query (ascending) and a training document, and how close they seemed."""
+
+    rows: Indices
+    columns: Indices
+    values: Floats
+
+
+class _Step(NamedTuple):
+    """From one k to the next: `shrink` rescales the old products for the longer vectors."""
+
+    k: int
+    shrink: Floats
+    training: Floats
+    queries: Floats
+    slack: Floats
+
+
+def _steps(
+    training: Floats, queries: Floats, ks: Sequence[int], screen: "_Screen"
+) -> Iterator[_Step]:
+    # A query's length changes no order. At length 1 in full, all products lie from -1 to 1.
+    queries = unit_length(queries)
+    length, query_length = np.zeros(len(training)), np.zeros(len(queries))
+    for number, (done, k) in enumerate(pairwise([0, *ks])):
+        before, length = length, np.hypot(length, lengths(training[:, done:k]))
+        query_length = np.hypot(query_length, lengths(queries[:, done:k]))
+        yield _Step(
+            k,
+            screen.padded(before / length, 1),
+            screen.padded(training[:, done:k].T / length, 0),
+            np.ascontiguousarray(queries[:, done:k]),
+            (_slack(k + 2 * number) * query_length[:, None]).astype(np.float32),
+        )
 
 
 def distances(training: Vectors, queries: Vectors, rows: Indices, columns: Indices) -> Floats:
     """The distance from each of `queries[rows]` to its partner in `training[columns]`."""
     result = np.empty(len(rows))
-    per_pair = training.size // training.shape[0] + queries.size // queries.shape[0] + 1
+    per_pair = 1 + sum(side.size // max(1, side.shape[0]) for side in (training, queries))
     for pairs in _blocks(len(rows), max(1, VALUES_AT_ONCE // per_pair)):
         result[pairs] = lengths(queries[rows[pairs]].astype(np.float64) - training[columns[pairs]])
     return result
@@ -102,26 +130,48 @@ class _Screen:
         result[..., : values.shape[-1]] = values
         return result
 
-    def candidates(self, closeness: Floats, slack: Floats) -> tuple[Indices, Indices]:
-        """Rows (ascending) and columns of all values within `slack` of a row's top `count`."""
+    def candidates(self, closeness: Floats, slack: Floats, first_row: int) -> _Candidates:
+        """Every value within `slack` of its row's top `count`, and a few more."""
         dealt = closeness.reshape(len(closeness), -1, self.groups)
         maxima = dealt.max(axis=1)
         cut = np.partition(maxima, -self.count, axis=1)[:, -self.count, None] - slack
-        rows, groups = np.divmod(np.flatnonzero(maxima >= cut), self.groups)
+        rows, groups = divmod((maxima >= cut).ravel().nonzero()[0], self.groups)
         values = dealt[rows, :, groups]
-        hits, depths = np.divmod(np.flatnonzero(values >= cut[rows]), dealt.shape[1])
-        return rows[hits], depths * self.groups + groups[hits]
+        hits = (values >= cut[rows]).ravel().nonzero()[0]
+        picked, depths = divmod(hits, dealt.shape[1])
+        columns = depths * self.groups + groups[picked]
+        return _Candidates(rows[picked] + first_row, columns, values.ravel()[hits])
+
+
+def _trimmed(candidates: _Candidates, slack: Floats, count: int) -> _Candidates:
+    """Without the screen's few more. The values lie from -1 to 1, so one sort ranks all rows."""
+    rows, _, values = candidates
+    keys = 4.0 * rows - values
+    cuts = np.sort(keys)[np.searchsorted(rows, np.arange(len(slack))) + count - 1] + slack
+    keep = keys <= cuts[rows] + np.spacing(keys)
+    return _Candidates(*(field[keep] for field in candidates))
 
 
 def _settle(
-    training: Floats, queries: Floats, rows: Indices, found: Indices, count: int
-) -> Indices:
-    """Cut each query's candidates down to its `count` nearest."""
-    sizes = np.bincount(rows, minlength=len(queries))
-    doubtful = np.flatnonzero(sizes[rows] > count)
-    exact = distances(training, queries, rows[doubtful], found[doubtful])
-    found[doubtful] = found[doubtful[np.lexsort((found[doubtful], exact, rows[doubtful]))]]
-    return np.sort(found[(np.cumsum(sizes) - sizes)[:, None] + np.arange(count)], axis=1)
+    training: Floats, queries: Floats, candidates: _Candidates, count: int, k: int | None = None
+) -> _Candidates:
+    """Each query's `count` nearest candidates; with `k`, between unit-length prefixes."""
+    rows, columns, _ = candidates
+    doubtful = np.flatnonzero(np.bincount(rows)[rows] > count)
+    asking, row_places = np.unique(rows[doubtful], return_inverse=True)
+    asked, column_places = np.unique(columns[doubtful], return_inverse=True)
+    training, queries = training[asked, :k], queries[asking, :k]
+    if k:
+        training, queries = prefix(training, k), prefix(queries, k)
+    exact = distances(training, queries, row_places, column_places)
+    ranks = np.arange(len(doubtful)) - np.searchsorted(row_places, row_places)
+    keep = np.ones(len(rows), bool)
+    keep[doubtful[np.lexsort((column_places, exact, row_places))[ranks >= count]]] = False
+    return _Candidates(*(field[keep] for field in candidates))
+
+
+def _table(settled: _Candidates, count: int) -> Indices:
+    return np.sort(settled.columns.reshape(-1, count), axis=1)
 
 
 def _nearest_sparse(training: Vectors, queries: Vectors, count: int) -> Indices:

@@ -3,8 +3,11 @@
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import click
+
+from textcat_cli.errors import ConfigError
 
 set_option = click.option(
     "--set",
@@ -20,6 +23,11 @@ jobs_option = click.option(
     metavar="N",
     help="Processes to use. Default: all cores.",
 )
+
+
+def check_output(out: Path | None, *inputs: Path) -> None:
+    if out and out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise ConfigError(f"{out} is also an input, and would be lost. Choose another name.")
 
 
 def printable(value: object) -> str:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import click
 
 from textcat_cli.cli.common import note, print_table, printable
-from textcat_cli.errors import TextcatError, some
 
 if TYPE_CHECKING:
     from textcat_cli.experiment.results import CellResult, Run
@@ -51,14 +50,6 @@ def note_work_done(run: "Run") -> None:
     note(f"Cells: {done.computed} computed, {done.reused} reused. Results: {run.folder}")
 
 
-def raise_for_failed_cells(run: "Run") -> None:
-    cells: dict[str, list[str]] = {}
-    for failed in run.manifest.failed:
-        cells.setdefault(failed.reason, []).append(failed.cell)
-    if cells:
-        total = len(run.cells) + len(run.manifest.failed)
-        reasons = [f"\n  {some(ids, 3)}: {printable(reason)}" for reason, ids in cells.items()]
-        raise TextcatError(
-            f"{len(run.manifest.failed)} of {total} cells failed; "
-            f"{run.folder / 'run.json'} lists them.{''.join(reasons[:5])}"
-        )
+def shown(value: object) -> object:
+    """A setting as a config would spell it."""
+    return str(value).lower() if isinstance(value, bool | float) else value

@@ -45,28 +45,31 @@ def run(
       textcat run configs/tickets.yaml
       textcat run configs/grid.yaml --set grid.0.k=80 --dry-run
     """
+    from textcat_cli import api
     from textcat_cli.config import load_source
-    from textcat_cli.experiment.runner import run_config
 
-    config = load_source(source, overrides)
     if dry_run:
-        _print_plan(config)
+        _print_plan(load_source(source, overrides))
         return
     with progress() as report_progress:
-        finished = run_config(config, out, jobs, fresh, scheduler, report_progress)
-        if finished.cells and not no_report:
-            from textcat_cli.report import write_report
-
-            report_progress("Writing the report", None)
-            page = write_report(finished)
+        finished = api.run(
+            source,
+            out,
+            overrides=overrides,
+            jobs=jobs,
+            fresh=fresh,
+            report=not no_report,
+            scheduler=scheduler,
+            progress=report_progress,
+        )
     outcome.print_best_per_category(finished)
     outcome.print_ranking(finished)
     if finished.winner:
         outcome.print_cell(finished, "Winner", finished.winner)
     outcome.note_work_done(finished)
     if finished.cells and not no_report:
-        note(f"Report: {page}")
-    outcome.raise_for_failed_cells(finished)
+        note(f"Report: {finished.folder / 'report.html'}")
+    finished.raise_for_failures()
 
 
 def _print_plan(config: "Config") -> None:
@@ -74,7 +77,9 @@ def _print_plan(config: "Config") -> None:
     from textcat_cli.experiment.runner import cell_columns
 
     columns = cell_columns(config.cells)
-    rows = ([cell.id, *(_shown(cell.settings.get(c)) for c in columns)] for cell in config.cells)
+    rows = (
+        [cell.id, *(outcome.shown(cell.settings.get(c)) for c in columns)] for cell in config.cells
+    )
     print_table("Cells", ["cell", *columns], rows)
 
     plan = Plan.of(config.cells)
@@ -92,7 +97,3 @@ def _print_plan(config: "Config") -> None:
     print_table("Shared stages", ["count", "weighting", "reduction", "k", "classifiers"], stages)
     svds = sum(space.reduction == "svd" for space in plan.spaces)
     click.echo(f"{len(config.cells)} cells. Counts of the terms: {len(numbers)}. SVDs: {svds}.")
-
-
-def _shown(value: object) -> object:
-    return str(value).lower() if isinstance(value, bool | float) else value

@@ -1,5 +1,7 @@
 # The grid for a corpus that comes without a config.
 terms: {stop_words: none, ngrams: 2, char_ngrams: 2-5, digits: true}
+threshold: shared
+at_least_one: auto
 refit: true
 grid:
   - local: log
@@ -8,5 +10,3 @@ grid:
     classifier: svm
     C: [0.3, 1]
     balanced: [false, true]
-    threshold: shared
-    at_least_one: auto

@@ -15,7 +15,7 @@ from textcat_cli.config.checks import checked, each, mapping, path_of, refuse
 from textcat_cli.config.document import Items, Keys, Node, Text
 from textcat_cli.config.grid import Grid
 from textcat_cli.config.resources import Resources
-from textcat_cli.config.settings import SEED, TERM_SETTINGS, Setting, word
+from textcat_cli.config.settings import CELL_SETTINGS, SEED, TERM_SETTINGS, Setting, word
 from textcat_cli.corpus import CorpusOptions
 from textcat_cli.metrics.scoring import ScoreName
 
@@ -24,7 +24,9 @@ SCALARS = SEED | {
     "refit": Setting(bool, False),
     "paper": Setting(bool, False),
 }
-KEYS = ("corpus", "categories", "parents", "terms", *SCALARS, "plugins", "grid")
+# At the top level, these are the default of every block.
+DECISIONS = ("threshold", "at_least_one")
+KEYS = ("corpus", "categories", "parents", "terms", *DECISIONS, *SCALARS, "plugins", "grid")
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Config:
 
     def place_of(self, key: str, value: str | None = None) -> str:
         """Where a top-level key, or a value under it, was typed."""
-        texts = _texts(self.source[key]) if key in self.source else ()
+        texts = _texts(self.source.get(key))
         return next((text.where for text in texts if text == value), self.source.place_of(key))
 
 
@@ -70,10 +72,11 @@ def read_config(root: Keys, name: str, folder: Path) -> Config:
                 node.where, f"terms.{key} takes one value. To try several, list them in a block."
             )
         terms[key] = read_values(node, key, folder)[0]
+    decisions = {k: checked(root[k], k, CELL_SETTINGS[k].adapter) for k in DECISIONS if k in root}
     blocks = [read_block(node, folder) for node in each(root["grid"], "grid")]
 
     resources = Resources(path_of(root["plugins"], folder) if "plugins" in root else folder)
-    base = terms | {"seed": scalars["seed"], "hierarchy": bool(parents)}
+    base = terms | decisions | {"seed": scalars["seed"], "hierarchy": bool(parents)}
     places = {key: typed_terms.place_of(key) for key in typed_terms}
     cells = Grid(base, places, parents, resources).cells(blocks)
 
@@ -83,6 +86,7 @@ def read_config(root: Keys, name: str, folder: Path) -> Config:
         "categories": list(categories) if isinstance(categories, tuple) else categories,
         **({"parents": dict(parents)} if parents else {}),
         "terms": terms,
+        **decisions,
         **scalars,
         **({"plugins": str(local[0])} if local else {}),
         "grid": [block.resolved() for block in blocks],
@@ -125,9 +129,9 @@ def _read_parents(node: Node) -> Parents:
     return tuple((str(child), str(pairs[child])) for child in order if child in pairs)
 
 
-def _texts(node: Node) -> Iterator[Text]:
+def _texts(node: object) -> Iterator[Text]:
     if isinstance(node, Text):
         yield node
-        return
-    for child in node if isinstance(node, Items) else [*node, *node.values()]:
-        yield from _texts(child)
+    elif isinstance(node, Items | Keys):
+        for child in [*node, *node.values()] if isinstance(node, Keys) else node:
+            yield from _texts(child)

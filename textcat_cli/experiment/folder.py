@@ -27,7 +27,7 @@ def check_usable(folder: Path) -> None:
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise _unwritable(folder, "permission denied")
     held = sorted(path.name for path in folder.glob("[!.]*"))
-    if held and not _is_run(folder):
+    if held and not is_run(folder):
         raise ConfigError(
             f"{folder} holds files that are not a run's ({some(held, 3)}), so it is left as it "
             "is. Choose a new or empty folder with --out."
@@ -88,7 +88,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
-def _is_run(folder: Path) -> bool:
+def is_run(folder: Path) -> bool:
     # The second test is for a run that was copied without its hidden files.
     copied = (folder / "run.json").is_file() and any(Store(folder).folder.glob("*.npz"))
     return (folder / MARK).exists() or copied

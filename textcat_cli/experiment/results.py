@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats
-from textcat_cli.errors import ConfigError, DataError, suggest
+from textcat_cli.errors import ConfigError, DataError, TextcatError, some, suggest
 from textcat_cli.experiment.manifest import CellEntry, Manifest, read_manifest
 from textcat_cli.experiment.store import Store, Stored, unpack
 from textcat_cli.metrics.scoring import ScoreName, Tally
@@ -83,6 +83,18 @@ class Run:
                 raise DataError(f"the cell {name} failed in {self.folder}: {failed.reason}")
         hint = suggest(name, (cell.id for cell in self.cells), most=5)
         raise ConfigError(f"{self.folder} has no cell {name!r}. {hint} summary.csv lists them all.")
+
+    def raise_for_failures(self) -> None:
+        cells: dict[str, list[str]] = {}
+        for failed in self.manifest.failed:
+            cells.setdefault(failed.reason, []).append(failed.cell)
+        if cells:
+            total = len(self.cells) + len(self.manifest.failed)
+            reasons = [f"\n  {some(ids, 3)}: {reason}" for reason, ids in cells.items()]
+            raise TextcatError(
+                f"{len(self.manifest.failed)} of {total} cells failed; "
+                f"{self.folder / 'run.json'} lists them.{''.join(reasons[:5])}"
+            )
 
     def predictions(self, cell: CellResult, split: Split) -> Flags:
         return _by_split(unpack(cell.stored.predictions, len(self.categories)), self.manifest)[

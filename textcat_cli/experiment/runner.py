@@ -9,12 +9,11 @@ import numpy as np
 
 from textcat_cli.cells.dataset import Dataset
 from textcat_cli.cells.spec import Cell
-from textcat_cli.config import Config
 from textcat_cli.config.settings import MAIN_SETTINGS
 from textcat_cli.experiment import folder as run_folder
 from textcat_cli.experiment.collector import Collector
 from textcat_cli.experiment.csv_files import write_csv_files
-from textcat_cli.experiment.executors import Executor, execute, open_executor
+from textcat_cli.experiment.executors import Executor, execute
 from textcat_cli.experiment.manifest import CellEntry, FailedCell, Manifest, versions
 from textcat_cli.experiment.plan import Plan
 from textcat_cli.experiment.results import Run
@@ -24,21 +23,6 @@ from textcat_cli.experiment.tasks import Failure, Scores, Workload
 
 # Called with the stage's name and the share of it that is done, or None if that is unknown.
 Progress = Callable[[str, float | None], None]
-
-
-def run_config(
-    config: Config,
-    folder: Path | None,
-    jobs: int | None,
-    fresh: bool,
-    scheduler: str | None,
-    progress: Progress,
-) -> Run:
-    folder = folder or Path("results", config.name)
-    run_folder.check_usable(folder)
-    with open_executor(jobs, scheduler) as executor:
-        progress("Reading the corpus", None)
-        return run_grid(Study.load(config), folder, executor, fresh, progress)
 
 
 def run_grid(

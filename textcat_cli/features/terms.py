@@ -100,7 +100,8 @@ class TermCounter(TransformerMixin, BaseEstimator):
 
     def learn(self, terms: Iterable[str]) -> Self:
         """Take `terms` as the vocabulary, in place of fitting."""
-        self.vocabulary_ = dict(zip(terms, count()))
+        self.terms_ = list(terms)
+        self.vocabulary_ = dict(zip(self.terms_, count()))
         return self
 
     def transform(self, X: Iterable[str]) -> Sparse:
@@ -108,7 +109,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
         return _in_columns(self.count(X), self.vocabulary_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        return np.array(list(self.vocabulary_), dtype=object)
+        return np.array(self.terms_, dtype=object)
 
     def count(self, texts: Iterable[str]) -> Counts:
         """Count every term, however rare. This learns nothing, so any documents may be given."""

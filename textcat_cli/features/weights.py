@@ -48,7 +48,7 @@ def entropy(counts: Sparse) -> Floats:
 
 def idf(counts: Sparse) -> Floats:
     """log(n / d) + 1."""
-    return np.log2(np.divide(counts.shape[0], np.maximum(per_term(counts), 1))) + 1
+    return np.asarray(np.log2(counts.shape[0] / np.maximum(per_term(counts), 1)) + 1)
 
 
 def gfidf(counts: Sparse) -> Floats:
@@ -145,6 +145,7 @@ class Weighting(TransformerMixin, BaseEstimator):
         weight = self.global_weight
         weight = _named(weight, GLOBAL_WEIGHTS) if isinstance(weight, str) else weight
         weights: Floats
+        ranks: Floats
         if is_per_category(weight):
             weights = _one_per_term(weight(counts, _inside(y)), counts)
             weights = ratio(weights, np.abs(weights).max())

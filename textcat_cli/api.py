@@ -1,0 +1,60 @@
+"""`textcat run` and `textcat train`, for a script or a notebook."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from textcat_cli.config import Source, load_source
+from textcat_cli.experiment.executors import open_executor
+from textcat_cli.experiment.folder import check_usable
+from textcat_cli.experiment.results import Run
+from textcat_cli.experiment.runner import Progress, run_grid
+from textcat_cli.experiment.study import Study
+from textcat_cli.model.model import Model
+from textcat_cli.model.training import train_model
+
+
+def _quiet(stage: str, share: float | None) -> None:
+    pass
+
+
+def run(
+    config: Source,
+    out: str | Path | None = None,
+    *,
+    overrides: Sequence[str] = (),
+    jobs: int | None = None,
+    fresh: bool = False,
+    report: bool = True,
+    scheduler: str | None = None,
+    progress: Progress = _quiet,
+) -> Run:
+    """Run a grid, write its folder and return its results.
+
+    `config` is what the command takes, or a dict with a config's keys. `overrides` are as for
+    `--set`. Failed cells raise nothing: they are in the result's `manifest.failed`.
+    """
+    loaded = load_source(config, overrides)
+    folder = Path(out) if out else Path("results", loaded.name)
+    check_usable(folder)
+    with open_executor(jobs, scheduler) as executor:
+        progress("Reading the corpus", None)
+        finished = run_grid(Study.load(loaded), folder, executor, fresh, progress)
+    if report and finished.cells:
+        from textcat_cli.report import write_report
+
+        progress("Writing the report", None)
+        write_report(finished)
+    return finished
+
+
+def train(
+    source: Source,
+    out: str | Path,
+    *,
+    overrides: Sequence[str] = (),
+    cell: str | None = None,
+    jobs: int | None = None,
+    progress: Progress = _quiet,
+) -> Model:
+    """Run a grid, refit its winner (or `cell`), save it to `out` and return it."""
+    return train_model(source, Path(out), overrides, cell, jobs, progress).model

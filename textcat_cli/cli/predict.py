@@ -1,0 +1,122 @@
+import io
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from textcat_cli.cli.common import check_output, set_option
+from textcat_cli.errors import ConfigError, DataError, some
+from textcat_cli.files import text_file, write_rows
+
+if TYPE_CHECKING:
+    from textcat_cli.corpus import Documents, Record
+    from textcat_cli.model.model import Model
+
+FORMATS = ("csv", "jsonl", "xlsx")
+STANDARD_INPUT = Path("-")
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(path_type=Path))
+@set_option
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write here.")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="Default: by the name of --out; otherwise csv for a table and jsonl for the rest.",
+)
+@click.option(
+    "--min-score", type=float, default=0.0, metavar="X", help="Give no label scored below X."
+)
+@click.option(
+    "--explain", is_flag=True, help="Add each label's strongest terms, and MBR's neighbours."
+)
+def predict(
+    model_file: Path,
+    files: tuple[Path, ...],
+    overrides: tuple[str, ...],
+    out: Path | None,
+    kind: str | None,
+    min_score: float,
+    explain: bool,
+) -> None:
+    """Label documents, one result for each, in their order.
+
+    A table keeps its columns and gains `predicted` and `score`. With no FILE, each line of
+    standard input is a document.
+
+    \b
+    Example:
+      textcat predict tickets.model data/new-tickets.csv --explain
+      echo "My parcel never arrived" | textcat predict tickets.model
+    """
+    if not 0 <= min_score <= 1:
+        raise ConfigError(f"--min-score {min_score:g}: scores run from 0 to 1.")
+    if kind == "xlsx" and not out:
+        raise ConfigError("--format xlsx needs a file: add --out predictions.xlsx.")
+    check_output(out, model_file, *files)
+    from textcat_cli.model.file import load_model
+    from textcat_cli.model.labelling import Labeller
+
+    model = load_model(model_file)
+    labeller = Labeller(model, min_score, explain)
+    inputs = (_opened(model, path, overrides) for path in files or [STANDARD_INPUT])
+    opened = chain.from_iterable(inputs)
+    first = next(opened)
+    suffix = out.suffix.lower().removeprefix(".") if out else ""
+    named = {"tsv": "csv", "json": "jsonl", "ndjson": "jsonl"}.get(suffix, suffix)
+    kind = kind or (named if named in FORMATS else "csv" if first.columns else "jsonl")
+    labelled = labeller.label(_records(first, opened, files, same_columns=kind != "jsonl"))
+
+    if kind == "xlsx" and out:
+        from textcat_cli.model.spreadsheet import write_xlsx
+
+        write_xlsx(out, labeller.rows(first.columns, labelled))
+        return
+    with ExitStack() as stack:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(newline="")  # the CSV writer ends its own lines
+        stream = stack.enter_context(text_file(out)) if out else sys.stdout
+        if kind == "jsonl":
+            for one in labeller.objects(labelled):
+                stream.write(json.dumps(one, ensure_ascii=False) + "\n")
+        else:
+            write_rows(
+                stream, labeller.rows(first.columns, labelled), "\t" if suffix == "tsv" else ","
+            )
+        stream.flush()
+
+
+def _opened(model: "Model", path: Path, overrides: tuple[str, ...]) -> Iterator["Documents"]:
+    """Yields the one input, and closes it when the next is asked for."""
+    from textcat_cli.corpus import Documents, open_documents, read_lines
+    from textcat_cli.model.inputs import options_for
+
+    options = options_for(model, path, overrides)
+    if path == STANDARD_INPUT:
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(encoding=options.encoding or "utf-8-sig", errors="strict")
+        yield Documents(read_lines(sys.stdin))
+    else:
+        with open_documents(path, options) as documents:
+            yield documents
+
+
+def _records(
+    first: "Documents", rest: Iterator["Documents"], files: tuple[Path, ...], same_columns: bool
+) -> Iterator["Record"]:
+    yield from first
+    for documents, path in zip(rest, files[1:], strict=True):
+        if same_columns and documents.columns != first.columns:
+            raise DataError(
+                f"{path} has other columns ({some(documents.columns)}) than {files[0]} "
+                f"({some(first.columns)}). Label the files one at a time, or use --format jsonl."
+            )
+        yield from documents

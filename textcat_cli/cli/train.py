@@ -1,0 +1,56 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from textcat_cli.cli import outcome
+from textcat_cli.cli.common import jobs_option, note, printable, set_option
+from textcat_cli.cli.progress import progress
+
+
+@click.command()
+@click.argument("source", type=click.Path(readable=False))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="MODEL",
+    help="The file to write.",
+)
+@set_option
+@click.option("--cell", metavar="ID", help="Take this cell, and not the best on validation.")
+@jobs_option
+def train(
+    source: str, out: Path, overrides: tuple[str, ...], cell: str | None, jobs: int | None
+) -> None:
+    """Find the best settings for labelled documents, and save the model.
+
+    SOURCE is a data file or folder, a built-in corpus's name, a config, or a finished run's
+    folder. The grid runs in MODEL.run, beside the model. Its best cell on validation is fitted
+    again, on train and validation together.
+
+    \b
+    Example:
+      textcat train data/tickets.csv --out tickets.model
+    """
+    from textcat_cli.model.training import train_model
+
+    with progress() as report_progress:
+        trained = train_model(source, out, overrides, cell, jobs, report_progress)
+    model, run = trained.model, trained.run
+    outcome.print_ranking(run)
+    outcome.print_cell(run, "Chosen" if cell else "Winner", run.cell(model.origin.cell))
+    settings = (
+        f"{key}={outcome.shown(value)}"
+        for key, value in model.origin.settings.items()
+        if value is not None
+    )
+    click.echo(click.wrap_text(printable(" ".join(settings)), 100, "  ", "  "))
+    click.echo(
+        f"Saved {out}: {len(model.categories)} categories, learned from "
+        f"{model.origin.documents:,} documents."
+    )
+    config = shlex.quote(str(run.folder / "config.yaml"))
+    note(f"To try more, widen {config} and train on it.")
+    note(f"For the details: textcat report {shlex.quote(str(run.folder))}")
+    run.raise_for_failures()

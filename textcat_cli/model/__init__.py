@@ -1,0 +1,1 @@
+"""A fitted cell: train, save, load, predict, explain and evaluate."""

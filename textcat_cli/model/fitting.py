@@ -1,0 +1,109 @@
+"""Refitting one cell of a run on all of its documents outside the test part."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from textcat_cli.cells.dataset import Fold
+from textcat_cli.cells.decision import Rule
+from textcat_cli.cells.heads import Group, Head, fit_head, groups_of
+from textcat_cli.cells.spec import Cell, Recipe
+from textcat_cli.classifiers import MBR
+from textcat_cli.corpus.formats import FILE_KEYS
+from textcat_cli.errors import TextcatError
+from textcat_cli.experiment.executors import Executor, execute
+from textcat_cli.experiment.manifest import versions
+from textcat_cli.experiment.plan import Plan, shares
+from textcat_cli.experiment.results import Run
+from textcat_cli.experiment.runner import Progress
+from textcat_cli.experiment.study import Study
+from textcat_cli.experiment.tasks import Failure, Workload
+from textcat_cli.features.terms import frequent
+from textcat_cli.model.member import Example, Member
+from textcat_cli.model.model import Model, Origin
+
+OPENING = 120
+
+
+@dataclass(frozen=True)
+class Fitted:
+    recipe: Recipe
+    head: Head
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The task that fits as a run does, but hands back the heads in place of their scores."""
+
+    recipes: tuple[Recipe]
+    groups: tuple[Group, ...]
+
+    def run(self, workload: Workload) -> Iterator[Fitted]:
+        (recipe,) = self.recipes
+        data = workload.fold(recipe.space.terms, 0)
+        for group in self.groups:
+            head = fit_head(recipe, group, data.training, data.labels, workload.exclusive)
+            # The weights are learned, so a plug-in's function can stay behind.
+            head.weighting.global_weight = str(recipe.space.global_weight)
+            yield Fitted(recipe, head)
+
+
+def fit_model(study: Study, run: Run, cell: Cell, executor: Executor, progress: Progress) -> Model:
+    data, stage = study.dataset, "Fitting the model"
+    progress(stage, 0)
+    known, labels = data.known, data.labels[data.known]
+    counts = dict(
+        Plan.of([cell]).count(replace(data, documents=data.documents[: len(known)], splits={}))
+    )
+    matrices = {terms: counted.matrix for terms, counted in counts.items()}
+    executor.share(Workload(matrices, labels, (Fold(known, known[:0]),), data.exclusive))
+
+    heads: dict[Recipe, list[Head]] = {recipe: [] for recipe in cell.recipes}
+    tasks = [
+        Fit((recipe,), share)
+        for recipe in heads
+        for share in shares(recipe, groups_of(recipe.space, data.categories, labels))
+    ]
+    for result in execute(tasks, executor):
+        if isinstance(result, Failure):
+            raise TextcatError(f"cannot fit {cell.id}: {result.reason}")
+        assert isinstance(result, Fitted)
+        heads[result.recipe].append(result.head)
+        progress(stage, sum(map(len, heads.values())) / sum(len(task.groups) for task in tasks))
+
+    def member(recipe: Recipe) -> Member:
+        terms, counted = recipe.space.terms, counts[recipe.space.terms.counted]
+        vocabulary = [counted.terms[column] for column in frequent(counted.matrix, terms.min_df)]
+        own = sorted(heads[recipe], key=lambda head: head.group.categories)
+        rows = [h.group.rows(labels) if isinstance(h.classifier, MBR) else known[:0] for h in own]
+        return Member(terms.counter().learn(vocabulary), tuple(own), tuple(rows))
+
+    members = tuple(map(member, cell.recipes))
+    cited = data.documents[: len(known)] if any(len(r) for m in members for r in m.rows) else ()
+    # Categories that only the test part has come last, and a model knows nothing of them.
+    learned = int(labels.any(axis=0).sum())
+    thresholds = run.cell(cell.id).stored.thresholds[:learned]
+    return Model(
+        data.categories[:learned],
+        members,
+        replace(Rule.of(cell, data), thresholds=thresholds),
+        tuple(Example(d.id, " ".join(d.text[: 4 * OPENING].split())[:OPENING]) for d in cited),
+        _origin(study, run, cell, learned),
+    )
+
+
+def _origin(study: Study, run: Run, cell: Cell, categories: int) -> Origin:
+    data, corpus, result = study.dataset, study.config.corpus, run.cell(cell.id)
+    seen = {label for row in data.known for label in data.documents[row].labels}
+    keys = {*FILE_KEYS, "format", "unlabelled"} - {"split"}
+    reading = corpus.model_dump(mode="json", include=keys, exclude_defaults=True)
+    return Origin(
+        cell=cell.id,
+        settings=result.settings,
+        documents=len(data.known),
+        validation={str(k): v for k, v in result.summary.get("validation", {}).items()},
+        weights=None if run.weights is None else run.weights[:categories].tolist(),
+        left_out=sorted(seen - set(data.categories)),
+        reading={"unlabelled": "negative"} if corpus.name else reading,
+        suffix=corpus.path.suffix.lower() if corpus.path else "",
+        versions=versions(),
+    )

@@ -1,0 +1,88 @@
+"""From a SOURCE to a saved model: run the grid, choose a cell, refit it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from textcat_cli.cells.spec import Cell
+from textcat_cli.config import Config, Source, load_source
+from textcat_cli.errors import ConfigError, DataError, suggest
+from textcat_cli.experiment.executors import open_executor
+from textcat_cli.experiment.folder import check_usable, is_run
+from textcat_cli.experiment.results import Run, load_run
+from textcat_cli.experiment.runner import Progress, run_grid
+from textcat_cli.experiment.store import key_of
+from textcat_cli.experiment.study import Study
+from textcat_cli.model.file import save_model
+from textcat_cli.model.fitting import fit_model
+from textcat_cli.model.model import Model
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    run: Run
+
+
+def train_model(
+    source: Source,
+    out: Path,
+    overrides: Sequence[str],
+    cell_id: str | None,
+    jobs: int | None,
+    progress: Progress,
+) -> Trained:
+    run = None
+    if isinstance(source, str | Path) and is_run(Path(source)):
+        run = load_run(source)
+        config = load_source(run.manifest.config, overrides)
+    else:
+        config = load_source(source, overrides, test_part=False)
+    _check_target(out, config)
+    folder = out.with_name(out.name + ".run")
+    check_usable(folder)
+    if cell_id or len(config.cells) == 1:
+        _cell(config, cell_id or config.cells[0].id)
+
+    with open_executor(jobs) as executor:
+        progress("Reading the corpus", None)
+        study = Study.load(config)
+        if not cell_id and len(config.cells) > 1 and "validation" not in study.dataset.splits:
+            raise ConfigError(
+                "there is no validation part to choose a cell by. "
+                "Name one with --cell, or set corpus.validation or corpus.folds."
+            )
+        run = run or run_grid(study, folder, executor, False, progress)
+        if not cell_id and not run.winner:
+            run.raise_for_failures()
+        cell = _cell(config, cell_id or run.ranking[0][0].id)
+        run.cell(cell.id)
+        if key_of(study.entry().key, cell) not in {entry.key for entry in run.manifest.cells}:
+            raise DataError(
+                f"the documents, the settings or textcat's method have changed since the run in "
+                f"{run.folder}, so its scores and thresholds no longer hold. Run it again first."
+            )
+        model = fit_model(study, run, cell, executor, progress)
+    progress("Saving the model", None)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    save_model(model, out)
+    return Trained(model, run)
+
+
+def _check_target(out: Path, config: Config) -> None:
+    inputs = [config.file, *(path for _, path in config.corpus if isinstance(path, Path))]
+    if out.is_dir() or out.resolve() in inputs:
+        what = "a folder" if out.is_dir() else "one of the inputs"
+        raise ConfigError(f"--out {out} is {what}. Name the model's file, as in tickets.model.")
+
+
+def _cell(config: Config, name: str) -> Cell:
+    cells = {cell.id: cell for cell in config.cells}
+    if name not in cells:
+        raise ConfigError(f"the grid has no cell {name!r}. {suggest(name, cells, most=8)}")
+    if not all(isinstance(recipe.classifier, str) for recipe in cells[name].recipes):
+        raise ConfigError(
+            f"{name} cannot become a model: a model file holds no code, and so no `module:name` "
+            "classifier. Choose a cell of built-in classifiers with --cell."
+        )
+    return cells[name]
