@@ -1,0 +1,69 @@
+"""Putting a run's sections together."""
+
+from pathlib import PurePath
+
+from textcat_cli.errors import DataError
+from textcat_cli.experiment.results import Run
+from textcat_cli.report.blocks import Document, Section
+from textcat_cli.report.sections import categories, classifiers, curves, heat_map, rerun, winner
+from textcat_cli.report.standings import Standings
+from textcat_cli.report.words import counted
+
+_CORPORA = {"reuters": "NLTK's copy of Reuters-21578", "reuters21578": "Reuters-21578"}
+
+
+def full(run: Run) -> Document:
+    standings = _standings(run)
+    sections = [
+        winner.section(standings),
+        *winner.failures(standings),
+        *(part.section(standings) for part in (heat_map, curves, classifiers, categories)),
+        *_paper(run),
+        rerun.section(standings),
+    ]
+    return Document(run.manifest.name, _introduction(run), sections)
+
+
+def for_publishing(run: Run) -> Document:
+    """The findings alone. Commands and the reasons of failed cells may hold the user's paths."""
+    standings = _standings(run)
+    sections = _paper(run)
+    parts = (winner, heat_map) if sections else (winner, heat_map, curves, classifiers, categories)
+    sections += [part.section(standings) for part in parts]
+    return Document(run.manifest.name, _introduction(run), sections)
+
+
+def _paper(run: Run) -> list[Section]:
+    if not run.manifest.config["paper"]:
+        return []
+    from textcat_cli.report import paper  # Example 1 needs scikit-learn, which is slow to import
+
+    return paper.sections(run)
+
+
+def _standings(run: Run) -> Standings:
+    if not run.cells:
+        raise DataError(
+            f"every cell in {run.folder} failed, so there is nothing to report. "
+            "Its run.json gives the reasons."
+        )
+    return Standings.of(run)
+
+
+def _introduction(run: Run) -> str:
+    config, documents = run.manifest.config, dict(run.manifest.corpus.documents)
+    corpus = config["corpus"]
+    name = _CORPORA.get(corpus.get("name")) or PurePath(corpus["path"]).name
+    method = ""
+    if folds := corpus.get("folds"):
+        del documents["validation"]
+        method = f" Validation scores pool a {folds}-fold cross-validation of the training part."
+    elif config["refit"] and len(run.truth) > 1:
+        method = " Test scores come from a refit on the training and validation documents."
+    parts = ", ".join(f"{number:,} {part}" for part, number in documents.items() if number)
+    failed = f" ({len(run.manifest.failed):,} more failed)" if run.manifest.failed else ""
+    return (
+        f"{counted(len(run.cells), 'cell')}{failed} on {name}, with "
+        f"{counted(len(run.categories), 'category', 'categories')}. Documents: {parts}.{method} "
+        "Scores are in points, from 0 to 100."
+    )

@@ -1,0 +1,106 @@
+"""The look of the charts, and their way to bytes. Nothing here needs a display."""
+
+import io
+import unicodedata
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from textcat_cli.report.blocks import Chart
+
+WIDTH = 9.6
+INK, GREY, FAINT, RED = "#1c2430", "#6b7480", "#e3e6ea", "#d7301f"
+# Okabe and Ito's colours, which colour-blind readers can tell apart; the shapes serve in print.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+MARKERS = "osD^vP"
+
+_STYLE = {
+    "font.size": 9,
+    "text.color": INK,
+    "text.parse_math": False,  # a label with dollar signs is no formula
+    "svg.fonttype": "none",  # text stays text, so the reader's fonts supply other scripts
+    "svg.hashsalt": "textcat",  # or else ids are random
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "grid.color": FAINT,
+    "legend.frameon": False,
+    "lines.linewidth": 1.5,
+    "lines.markersize": 3.5,
+}
+
+
+def render(chart: Chart, kind: Literal["svg", "png"] = "svg") -> bytes:
+    # "default" sets the user's own matplotlibrc aside until the block ends.
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|.* does not support .* natively")
+        figure = Figure(figsize=chart.size, layout="constrained")
+        chart.draw(figure)
+        stream = io.BytesIO()
+        unstamped = {"Date": None, "Creator": None} if kind == "svg" else {"Software": None}
+        figure.savefig(stream, format=kind, dpi=150, metadata=unstamped)
+    return stream.getvalue()
+
+
+def series(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index], "marker": MARKERS[index]}
+
+
+def short(label: str, most: int = 28) -> str:
+    """A label of at most about `most` letters' width, with nothing that XML forbids.
+
+    The middle goes, since names that share a beginning are told apart by their ends.
+    """
+    label = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in label)
+    if any(unicodedata.east_asian_width(c) in "WF" for c in label):
+        most //= 2
+    if len(label) <= most:
+        return label
+    return f"{label[: most // 2]}…{label[-((most - 1) // 2) :]}"
+
+
+def legend(figure: Figure, axes: Axes, columns: int = 4) -> None:
+    """One key above all the panels, from the labelled lines of `axes`."""
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+
+
+def dot_plot(axes: Axes, rows: Sequence[str], scores: Sequence[ArrayLike]) -> None:
+    """Rule a row for each name, with a bar that joins its scores. The caller adds the dots."""
+    table, places = 100 * np.array(scores), np.arange(len(rows))
+    axes.hlines(places, table.min(axis=0), table.max(axis=0), color="#c3c9d1", lw=2.5, zorder=1)
+    axes.set_yticks(places, [short(row) for row in rows])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid()
+
+
+def dots(axes: Axes, scores: ArrayLike, label: str, index: int) -> None:
+    """One series of a `dot_plot`. Later ones are hollow, so that equal scores both show."""
+    values = 100 * np.asarray(scores)
+    look = series(index) | ({"mfc": "none", "mew": 1.5, "ms": 7} if index else {"ms": 6})
+    axes.plot(values, np.arange(len(values)), ls="", label=label, **look)
+
+
+def within_scale(low: float, high: float, least: float = 4) -> tuple[float, float]:
+    """Limits for an axis of points: at least `least` apart, and hardly beyond 0 and 100."""
+    span = max(high - low, least)
+    start = min(max((low + high - span) / 2, 0), 100 - span)
+    return start - span / 20, start + span * 21 / 20

@@ -1,0 +1,53 @@
+"""A document as one HTML page that needs no other file, or as Markdown."""
+
+import base64
+import re
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from textcat_cli.report.blocks import ChartName, Column, Document
+
+# How a Markdown page is known for ours, and so may be replaced.
+SIGNATURE = "<!-- Written by textcat report. Edits will be lost. -->"
+
+
+def html(document: Document, pictures: Mapping[ChartName, bytes]) -> str:
+    """`pictures` are the charts as SVG."""
+    sources = {
+        name: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+        for name, svg in pictures.items()
+    }
+    template = _environment(autoescape=True).get_template("report.html")
+    return template.render(document=document, sources=sources, spans=_spans)
+
+
+def markdown(document: Document) -> str:
+    """A page that links to files beside it, in `figures/` and `tables/`."""
+    template = _environment(finalize=_as_markdown_text).get_template("report.md")
+    return f"{SIGNATURE}\n\n{template.render(document=document).strip()}\n"
+
+
+def _environment(**options: Any) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("textcat_cli.report"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        **options,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment
+
+
+def _spans(columns: Sequence[Column]) -> list[tuple[str, int]]:
+    """Each run of columns with one group: the group, and how many it spans."""
+    return [(group, len(list(run))) for group, run in groupby(c.group for c in columns)]
+
+
+def _as_markdown_text(value: object) -> str:
+    """Escape what Markdown would read as markup. An underscore inside a word is none."""
+    text = " ".join(str(value).split())
+    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)

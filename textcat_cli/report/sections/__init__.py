@@ -1,0 +1,1 @@
+"""The questions that every report answers, a module for each."""

@@ -1,0 +1,108 @@
+"""The winner's precision and recall in each category."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from textcat_cli.experiment.results import CellResult
+from textcat_cli.report.blocks import Chart, Column, Section, Table
+from textcat_cli.report.drawing import COLOURS, GREY, WIDTH, dot_plot, dots, legend, within_scale
+from textcat_cli.report.standings import Standings
+from textcat_cli.report.words import counted, points
+
+MOST_ROWS = 30
+
+
+def section(standings: Standings) -> Section:
+    run, cell = standings.run, standings.entries[0].cells[0]
+    whose = "the winner" if run.winner else "the grid's first cell"
+    said = f"These are the {standings.split} scores of {whose}, {cell.id}."
+    if absent := int((cell.tally[standings.split].support == 0).sum()):
+        said += (
+            f" With no {standings.split} documents, {counted(absent, 'category', 'categories')} "
+            "must score 0, which lowers macro_f1."
+        )
+    chart = _rows if len(run.categories) <= MOST_ROWS else _clouds
+    blocks = (said, chart(standings, cell), _table(standings, cell))
+    return Section("categories", "Precision and recall", blocks)
+
+
+def _rows(standings: Standings, cell: CellResult) -> Chart:
+    names, tally = standings.run.categories, cell.tally[standings.split]
+    rates = {"precision": tally.precision, "recall": tally.recall}
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        dot_plot(axes, names, list(rates.values()))
+        for index, (name, values) in enumerate(rates.items()):
+            dots(axes, values, name, index)
+        both = 100 * np.concatenate(list(rates.values()))
+        axes.set(xlim=within_scale(both.min(), both.max()), xlabel=f"score on {standings.split}")
+        legend(figure, axes)
+
+    size = (WIDTH, 1.1 + 0.27 * len(names))
+    note = "The commonest category is at the top."
+    return Chart("precision-recall", "Precision and recall by category", note, size, draw)
+
+
+def _clouds(standings: Standings, cell: CellResult) -> Chart:
+    """For more categories than could each have a row."""
+    split, tally = standings.split, cell.tally[standings.split]
+    present = tally.support > 0
+    training = np.maximum(standings.run.manifest.corpus.counts["train"], 1)[present]
+    areas = 6 + 300 * tally.support[present] / max(tally.support.max(), 1)
+
+    def draw(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2)
+        for axes, x, y in (
+            (left, 100 * tally.recall[present], tally.precision),
+            (right, training, tally.f1),
+        ):
+            axes.scatter(x, 100 * y[present], areas, color=COLOURS[0], alpha=0.4, lw=0)
+            axes.set_ylim(-5, 105)
+            axes.grid()
+        left.plot((0, 100), (0, 100), color=GREY, lw=0.8)
+        left.set(xlim=(-5, 105), xlabel=f"recall on {split}", ylabel=f"precision on {split}")
+        right.set(xscale="log", xlabel="training documents", ylabel=f"f1 on {split}")
+        right.set_xlim(0.8, 1.5 * training.max(initial=10))
+        right.xaxis.set_major_formatter("{x:,.0f}")
+        right.minorticks_off()
+
+    note = (
+        f"A dot is one of the {present.sum():,} categories with {split} documents, and is larger "
+        f"for more of them. Of these, {(tally.tp[present] == 0).sum():,} lie at 0: none of their "
+        "documents was found."
+    )
+    title = "Precision against recall, and F1 against a category's size"
+    return Chart("precision-recall", title, note, (WIDTH, 4.2), draw)
+
+
+def _table(standings: Standings, cell: CellResult) -> Table:
+    run, split = standings.run, standings.split
+    tally = cell.tally[split]
+    counts = {
+        "Training": np.array(run.manifest.corpus.counts["train"]),
+        split.capitalize(): tally.support,
+        "Missed": tally.fn,
+        "Wrongly added": tally.fp,
+    }
+    rates = {
+        "Precision": tally.precision,
+        "Recall": tally.recall,
+        "F1": tally.f1,
+        "Break-even": cell.break_even[split],
+    }
+    columns = [
+        Column("Category", "text"),
+        *(Column(title, group="Documents") for title in counts),
+        *(Column(title, group=f"Scores on {split}") for title in rates),
+    ]
+    rows = [
+        [
+            name,
+            *(str(numbers[i]) for numbers in counts.values()),
+            *(points(scores[i]) for scores in rates.values()),
+        ]
+        for i, name in enumerate(run.categories)
+    ]
+    note = "Break-even is the precision where the cut is moved until it equals the recall."
+    return Table("categories", "Every category, the commonest first", columns, rows, note)

@@ -1,0 +1,41 @@
+"""How to run it again."""
+
+import os
+import shlex
+import subprocess
+
+import yaml
+
+from textcat_cli.report.blocks import Block, Listing, Section
+from textcat_cli.report.standings import Standings
+
+
+def section(standings: Standings) -> Section:
+    manifest = standings.run.manifest
+    folder = standings.run.folder.resolve()  # so that the commands work from anywhere
+    config = yaml.safe_dump(
+        manifest.config, sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
+    blocks: list[Block] = [
+        Listing(
+            "Run the grid again. Only missing cells are computed, unless you add --fresh",
+            _command("run", folder / "config.yaml", "--out", folder),
+        ),
+        Listing("Write this page again", _command("report", folder)),
+    ]
+    if len(standings.entries) > 1:
+        first, second = (entry.id for entry in standings.entries[:2])
+        blocks.append(Listing("Compare two cells", _command("compare", folder, first, second)))
+    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
+    blocks += [
+        Listing("The config", config.strip(), folded=True),
+        f"Computed with {versions}. The corpus's fingerprint begins "
+        f"{manifest.corpus.fingerprint[:16]}. Beside this page, summary.csv and scores.csv hold "
+        "every score, and figures/ and tables/ what is shown here.",
+    ]
+    return Section("rerun", "How to rerun it", blocks)
+
+
+def _command(*arguments: object) -> str:
+    words = ["textcat", *map(str, arguments)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,0 +1,131 @@
+"""What won, and how sure that is."""
+
+from collections import Counter
+
+from textcat_cli.experiment.results import CellResult
+from textcat_cli.metrics.significance import RESAMPLES, intervals
+from textcat_cli.report.blocks import Block, Column, Headline, Section, Table
+from textcat_cli.report.standings import Entry, Standings
+from textcat_cli.report.words import MEANINGS, change, counted, points
+
+
+def section(standings: Standings) -> Section:
+    run = standings.run
+    blocks: list[Block] = [
+        "Nothing won: the run has no validation part to choose on, and a choice made on the test "
+        "documents would flatter. Set corpus.validation or corpus.folds to get a winner."
+    ]
+    if run.winner:
+        blocks = _winner(standings, run.winner)
+    if len(run.cells) > 1:
+        blocks.append(_ranking(standings))
+    return Section("winner", "What won", blocks)
+
+
+def failures(standings: Standings) -> list[Section]:
+    rows = [[failed.cell, failed.reason] for failed in standings.run.manifest.failed]
+    columns = [Column("Cell", "code"), Column("Reason", "text")]
+    title = f"{counted(len(rows), 'cell')} failed, and nothing else in this report counts them"
+    table = Table("failed", title, columns, rows, shown=5)
+    return [Section("failed", "What failed", [table])] if rows else []
+
+
+def _winner(standings: Standings, cell: CellResult) -> list[Block]:
+    run, split = standings.run, standings.split
+    estimates = intervals(run.truth[split], run.predictions(cell, split), run.weights)
+    main, documents = estimates[run.select_by], counted(len(run.truth[split]), f"{split} document")
+    settings = len(standings.entries)
+    headline = Headline(
+        f"The best of {settings:,} settings on validation" if settings > 1 else "The only setting",
+        cell.id,
+        points(main.value),
+        f"{run.select_by} on {documents}; 95% interval {points(main.low)} to {points(main.high)}",
+    )
+    columns = [
+        Column("Score", "code"),
+        *(Column(part.capitalize()) for part in run.truth),
+        Column("From", group="95% interval"),
+        Column("To", group="95% interval"),
+        Column("Meaning", "text"),
+    ]
+    rows = [
+        [
+            name,
+            *(points(cell.summary[part][name]) for part in run.truth),
+            points(estimate.low),
+            points(estimate.high),
+            MEANINGS[name],
+        ]
+        for name, estimate in estimates.items()
+    ]
+    note = f"The intervals are of the {split} scores, from {RESAMPLES:,} bootstrap resamples."
+    table = Table("winner", "The winner's scores", columns, rows, note)
+    return [headline, *_how_sure(standings), table]
+
+
+def _how_sure(standings: Standings) -> list[str]:
+    (winner, *rivals), split = standings.entries, standings.split
+    said = []
+    if split != "test":
+        said.append(
+            "This run has no test part, so every score and test here is on validation."
+            + " The winner was chosen on those same documents, which flatters it." * bool(rivals)
+        )
+    if winner.spread:
+        said.append(
+            f"That is the first of this setting's {len(winner.cells)} seeds. Their mean is "
+            f"{points(winner.score[split])}, with a standard deviation of "
+            f"{points(winner.spread[split])}. Settings are ranked and tested by their means."
+        )
+    if rivals:
+        verdicts = Counter(rival.verdict for rival in rivals)
+        found = [
+            f"{number:,} {words if 'told' in words else ('is ' if number == 1 else 'are ') + words}"
+            for words in ("cannot be told apart", "worse", "better")
+            if (number := verdicts[words])
+        ]
+        said.append(
+            f"Set against the winner on the {split} documents, "
+            f"of {counted(len(rivals), 'other setting')}: {'; '.join(found)}."
+        )
+        best = max(rivals, key=lambda rival: rival.score[split])
+        if best.score[split] > winner.score[split]:
+            said[-1] += (
+                f" The highest test score is {points(best.score[split])}, by {best.id}; "
+                "picked with hindsight, it is no estimate of what new documents would give."
+            )
+    return said
+
+
+def _ranking(standings: Standings) -> Table:
+    run, split, first = standings.run, standings.split, standings.entries[0]
+    tested = any(entry.p is not None for entry in standings.entries)
+    seeded = any(entry.spread for entry in standings.entries)
+    against = f"Against the winner, on {split}"
+    columns = [Column("#"), Column("Cell", "code"), *[Column("Seeds")] * seeded]
+    columns += [Column(part.capitalize(), group=run.select_by) for part in run.truth]
+    if tested:
+        columns += [Column(title, group=against) for title in ("Difference", "p")]
+        columns.append(Column("Verdict", "text", against))
+
+    def row(place: int, entry: Entry) -> list[str]:
+        values = [str(place), entry.id, *[str(len(entry.cells))] * seeded]
+        values += map(entry.shown, run.truth)
+        if entry.p is not None:
+            values += [change(entry.score[split], first.score[split]), f"{entry.p:.4f}"]
+            return [*values, entry.verdict]
+        return values + ["", "", entry.verdict] * tested
+
+    note = (
+        "A setting goes by its first seed's id; ± is the standard deviation over seeds. " * seeded
+    )
+    if tested:
+        note += (
+            f"p is from a paired randomisation test with {RESAMPLES:,} resamples, and allows for "
+            f"{counted(len(standings.entries) - 1, 'comparison')}. Verdicts are at the 5% level."
+        )
+    rows = [row(place, entry) for place, entry in enumerate(standings.entries, 1)]
+    title = "Settings in " + (
+        "order of validation score" if "validation" in run.truth else "the grid's order"
+    )
+    return Table("ranking", title, columns, rows, note.strip(), shown=10)

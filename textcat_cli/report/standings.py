@@ -1,0 +1,109 @@
+"""A run's settings in order of merit, each tested against the winner."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from statistics import stdev
+from typing import Any, Literal, Self, TypeVar
+
+import numpy as np
+
+from textcat_cli.arrays import Flags, Floats
+from textcat_cli.experiment.results import CellResult, Run, Split
+from textcat_cli.metrics.significance import ALPHA, adjusted_p
+from textcat_cli.report.words import points
+
+Key = TypeVar("Key", bound=Hashable)
+Rate = Literal["precision", "recall", "f1", "pr_mean"]
+Verdict = Literal["winner", "cannot be told apart", "worse", "better", ""]
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One setting: cells that differ only in seed, with their mean `select_by` score.
+
+    `spread` is the standard deviation over seeds, and empty for one seed. `p` is against the
+    winner, and allows for all the other entries.
+    """
+
+    cells: tuple[CellResult, ...]
+    score: dict[Split, float]
+    spread: dict[Split, float]
+    p: float | None
+    verdict: Verdict
+
+    @property
+    def id(self) -> str:
+        return self.cells[0].id
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.cells[0].settings
+
+    def rate(self, name: Rate, split: Split) -> Floats:
+        """Each category's score, as a mean over the seeds."""
+        return np.asarray(np.mean([getattr(cell.tally[split], name) for cell in self.cells], 0))
+
+    def shown(self, split: Split) -> str:
+        spread = f" ± {points(self.spread[split])}" if self.spread else ""
+        return points(self.score[split]) + spread
+
+
+@dataclass(frozen=True)
+class Standings:
+    """`split` is the part whose scores are shown: test, or validation where there is no test.
+
+    `entries` are best first on validation, so the first of any subset is an honest choice. With
+    no validation part they are in the grid's order.
+    """
+
+    run: Run
+    split: Split
+    entries: tuple[Entry, ...]
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        split = list(run.truth)[-1]
+        tested = _against_winner(run, split)
+
+        def entry(cells: tuple[CellResult, ...], p: float | None) -> Entry:
+            score = {part: run.mean(cells, part) for part in run.truth}
+            spread = {
+                part: stdev(cell.summary[part][run.select_by] for cell in cells)
+                for part in run.truth
+                if len(cells) > 1
+            }
+            verdict: Verdict = "winner" if cells[0] is run.winner else ""
+            if p is not None:
+                ahead = score[split] > run.mean(run.ranking[0], split)
+                verdict = "cannot be told apart" if p > ALPHA else "better" if ahead else "worse"
+            return Entry(cells, score, spread, p, verdict)
+
+        return cls(run, split, tuple(map(entry, run.ranking, tested)))
+
+    @property
+    def chosen(self) -> str:
+        """How the first of some entries came to be first, for a caption."""
+        return "best on validation" if "validation" in self.run.truth else "first in the grid"
+
+    @property
+    def seeds(self) -> str:
+        """A sentence for a caption, where seeds vary."""
+        return " Scores are means over seeds." if any(e.spread for e in self.entries) else ""
+
+
+def grouped(entries: Iterable[Entry], key: Callable[[Entry], Key]) -> dict[Key, list[Entry]]:
+    """Groups in the order of their first entries, so the best group and its best come first."""
+    groups: dict[Key, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(key(entry), []).append(entry)
+    return groups
+
+
+def _against_winner(run: Run, split: Split) -> list[float | None]:
+    def predictions(cells: tuple[CellResult, ...]) -> list[Flags]:
+        return [run.predictions(cell, split) for cell in cells]
+
+    if run.winner is None:
+        return [None] * len(run.ranking)
+    winner, rivals = predictions(run.ranking[0]), map(predictions, run.ranking[1:])
+    return [None, *adjusted_p(run.truth[split], winner, rivals, run.select_by, run.weights)]
