@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 
 from textcat_cli.report.blocks import Chart
 
-WIDTH = 9.6
+# In inches. A narrow chart can shrink to fit a phone and still be read.
+WIDE, NARROW = 9.6, 6.4
 INK, GREY, FAINT, RED = "#1c2430", "#6b7480", "#e3e6ea", "#d7301f"
 # Okabe and Ito's colours, which colour-blind readers can tell apart; the shapes serve in print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -41,6 +42,9 @@ _STYLE = {
     "ytick.labelcolor": INK,
     "grid.color": FAINT,
     "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.4,
+    "legend.handlelength": 1.4,
     "lines.linewidth": 1.5,
     "lines.markersize": 3.5,
 }

@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from textcat_cli.report.blocks import ChartName, Column, Document
+from textcat_cli.report.drawing import NARROW
 
 # How a Markdown page is known for ours, and so may be replaced.
 SIGNATURE = "<!-- Written by textcat report. Edits will be lost. -->"
@@ -21,7 +22,7 @@ def html(document: Document, pictures: Mapping[ChartName, bytes]) -> str:
         for name, svg in pictures.items()
     }
     template = _environment(autoescape=True).get_template("report.html")
-    return template.render(document=document, sources=sources, spans=_spans)
+    return template.render(document=document, sources=sources, spans=_spans, narrow=NARROW)
 
 
 def markdown(document: Document) -> str:

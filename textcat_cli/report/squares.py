@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from textcat_cli.report.dimensions import WEIGHTING
-from textcat_cli.report.drawing import INK, RED, WIDTH, legend, short
+from textcat_cli.report.drawing import INK, NARROW, RED, WIDE, legend, short
 from textcat_cli.report.standings import Entry, Standings
 from textcat_cli.report.words import points
 
@@ -33,7 +33,8 @@ class Squares:
 
     @property
     def size(self) -> tuple[float, float]:
-        return min(WIDTH, 4.6 + 0.7 * len(self.columns)), 1.5 + 0.3 * max(len(self.rows), 2)
+        width = NARROW if len(self.columns) <= 6 else WIDE
+        return width, 1.5 + 0.3 * max(len(self.rows), 2)
 
     def draw(self, figure: Figure) -> None:
         axes, split = figure.subplots(), self.standings.split

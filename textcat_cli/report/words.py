@@ -34,6 +34,11 @@ def weighting(settings: Mapping[str, Any]) -> str:
     return f"{settings['local']}-{settings['global']}"
 
 
+def members(cell: str, settings: Mapping[str, Any]) -> str:
+    """A sentence on an ensemble, whose id does not say what is in it."""
+    return f"{cell} averages {settings['members']}."
+
+
 def setting_value(key: str, value: object) -> str:
     """A value as a config spells it. A stop list goes by its file's name, as in a cell's id."""
     if isinstance(value, float):

@@ -12,7 +12,7 @@ from textcat_cli.report.blocks import ChartName, Table, TableName
 from textcat_cli.report.drawing import render
 
 # Also published as PNG, for places that show no SVG.
-_COVERS: tuple[ChartName, ...] = ("heat-map", "paper-against-ours")
+_COVER: ChartName = "paper-against-ours"
 
 
 def write_report(run: Run) -> Path:
@@ -37,7 +37,7 @@ def publish(run: Run, folder: Path) -> Path:
         raise ConfigError(f"{folder} holds a run and its own figures. Publish to another folder.")
     report = document.for_publishing(run)
     files = {f"{chart.name}.svg": render(chart) for chart in report.charts}
-    files |= {f"{c.name}.png": render(c, "png") for c in report.charts if c.name in _COVERS}
+    files |= {f"{c.name}.png": render(c, "png") for c in report.charts if c.name == _COVER}
     _write_figures(folder, files, ["svg", "png"])
     _write_tables(folder, report.tables)
     write_text(page, pages.markdown(report))

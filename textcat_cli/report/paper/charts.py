@@ -5,7 +5,7 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from textcat_cli.report.blocks import Chart, ChartName
-from textcat_cli.report.drawing import WIDTH, dot_plot, dots, legend, series, within_scale
+from textcat_cli.report.drawing import NARROW, dot_plot, dots, legend, series, within_scale
 from textcat_cli.report.paper import printed
 from textcat_cli.report.paper.reproduction import Choice, Reproduction
 from textcat_cli.report.paper.tables import TOTAL
@@ -34,7 +34,7 @@ def against_paper(ours: Reproduction, on_test: Choice, honest: Choice | None) ->
         legend(figure, axes)
 
     note = "Each category at its best local-global weighting and k, with SVD + MBR."
-    size = (WIDTH, 1.4 + 0.27 * len(ours.categories))
+    size = (NARROW, 1.4 + 0.27 * len(ours.categories))
     return Chart("paper-against-ours", "Table 3 at a glance", note, size, draw)
 
 
@@ -64,7 +64,7 @@ def against_k(ours: Reproduction) -> list[Chart]:
             FIGURES[name],
             f"{FIGURES[name].replace('-', ' ').capitalize()}. The category {name} against k",
             f"SVD + MBR. {_SAID[name]}",
-            (7.2, 3.2),
+            (NARROW, 3.2),
             partial(draw, name),
         )
         for name in columns

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from textcat_cli.arrays import Floats, Sparse
 from textcat_cli.features import SVD, TermCounter, Weighting
 from textcat_cli.report.blocks import Block, Chart, Column, Table
-from textcat_cli.report.drawing import COLOURS, FAINT, GREY, WIDTH, legend, series
+from textcat_cli.report.drawing import COLOURS, FAINT, GREY, NARROW, WIDE, legend, series
 from textcat_cli.report.paper import printed
 
 NAMES = {"fin": "financial", "riv": "river", "par": "parade"}
@@ -81,7 +81,7 @@ def _global_weights(example: Example) -> Chart:
             )
 
     note = "“bank”, which is spread over many documents, weighs little under each."
-    return Chart("figure-1", "Figure 1. The four global weights", note, (WIDTH, 4.8), draw)
+    return Chart("figure-1", "Figure 1. The four global weights", note, (WIDE, 4.8), draw)
 
 
 def _mutual_information(example: Example) -> Chart:
@@ -95,7 +95,7 @@ def _mutual_information(example: Example) -> Chart:
         "documents hold get 1, and terms that they never hold get 0."
     )
     title = "Figure 2. Mutual information with the financial category"
-    return Chart("figure-2", title, note, (7.2, 2.6), draw)
+    return Chart("figure-2", title, note, (NARROW, 2.6), draw)
 
 
 def _truncation(example: Example) -> Table:

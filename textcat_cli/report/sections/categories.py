@@ -5,7 +5,16 @@ from matplotlib.figure import Figure
 
 from textcat_cli.experiment.results import CellResult
 from textcat_cli.report.blocks import Chart, Column, Section, Table
-from textcat_cli.report.drawing import COLOURS, GREY, WIDTH, dot_plot, dots, legend, within_scale
+from textcat_cli.report.drawing import (
+    COLOURS,
+    GREY,
+    NARROW,
+    WIDE,
+    dot_plot,
+    dots,
+    legend,
+    within_scale,
+)
 from textcat_cli.report.standings import Standings
 from textcat_cli.report.words import counted, points
 
@@ -39,7 +48,7 @@ def _rows(standings: Standings, cell: CellResult) -> Chart:
         axes.set(xlim=within_scale(both.min(), both.max()), xlabel=f"score on {standings.split}")
         legend(figure, axes)
 
-    size = (WIDTH, 1.1 + 0.27 * len(names))
+    size = (NARROW, 1.1 + 0.27 * len(names))
     note = "The commonest category is at the top."
     return Chart("precision-recall", "Precision and recall by category", note, size, draw)
 
@@ -73,7 +82,7 @@ def _clouds(standings: Standings, cell: CellResult) -> Chart:
         "documents was found."
     )
     title = "Precision against recall, and F1 against a category's size"
-    return Chart("precision-recall", title, note, (WIDTH, 4.2), draw)
+    return Chart("precision-recall", title, note, (WIDE, 4.2), draw)
 
 
 def _table(standings: Standings, cell: CellResult) -> Table:

@@ -1,5 +1,6 @@
 """Classifier against classifier."""
 
+from itertools import combinations
 from statistics import fmean
 
 from matplotlib.figure import Figure
@@ -8,7 +9,7 @@ from textcat_cli.report.blocks import Block, Chart, Column, Section, Table
 from textcat_cli.report.drawing import (
     COLOURS,
     GREY,
-    WIDTH,
+    NARROW,
     dot_plot,
     dots,
     legend,
@@ -16,6 +17,7 @@ from textcat_cli.report.drawing import (
     within_scale,
 )
 from textcat_cli.report.standings import Entry, Standings, grouped
+from textcat_cli.report.words import members
 
 MOST_CATEGORIES = 15
 FEWEST_PAIRS = 3
@@ -45,14 +47,14 @@ def _table(standings: Standings, groups: dict[str, list[Entry]]) -> Table:
         for name, (best, *rest) in groups.items()
     ]
     uneven = len({len(entries) for entries in groups.values()}) > 1
-    note = "A classifier with more settings had more chances to do well." * uneven
-    return Table("classifiers", "One setting for each classifier", columns, rows, note)
+    notes = ["A classifier with more settings had more chances to do well."] * uneven
+    notes += [members(e.id, e.settings) for e, *_ in groups.values() if "members" in e.settings]
+    return Table("classifiers", "One setting for each classifier", columns, rows, " ".join(notes))
 
 
 def _matched(standings: Standings, groups: dict[str, list[Entry]]) -> list[Chart]:
-    """The leading classifier against the next one that ran on enough of the same vectors."""
-    (first, ours), *others = groups.items()
-    for second, theirs in others:
+    """The two best classifiers that ran on enough of the same vectors."""
+    for (first, ours), (second, theirs) in combinations(groups.items(), 2):
         if len(pairs := _pairs(ours, theirs)) >= FEWEST_PAIRS:
             return [_scatter(standings, first, second, pairs)]
     return []
@@ -113,11 +115,11 @@ def _by_category(standings: Standings, groups: dict[str, list[Entry]]) -> Chart:
         for index, (name, values) in enumerate(scores.items()):
             dots(axes, values, short(name), index)
         axes.set_xlabel(f"{run.category_score} on {split}")
-        legend(figure, axes)
+        legend(figure, axes, 4 if max(map(len, scores)) < 16 else 2)
 
     note = "Each classifier has the setting in the table above."
     if len(names) < len(run.categories):
         note += f" The categories are the commonest {len(names)} of {len(run.categories):,}."
-    size = (WIDTH, 1.1 + 0.27 * len(names))
+    size = (NARROW, 1.1 + 0.27 * len(names))
     title = "The classifiers in each category"
     return Chart("classifiers-by-category", title, note + standings.seeds, size, draw)

@@ -14,12 +14,12 @@ from textcat_cli.arrays import Floats
 from textcat_cli.experiment.results import Split
 from textcat_cli.report.blocks import Chart, Section
 from textcat_cli.report.dimensions import Dimension, varied
-from textcat_cli.report.drawing import COLOURS, WIDTH, legend, series, short, within_scale
+from textcat_cli.report.drawing import COLOURS, WIDE, legend, series, short, within_scale
 from textcat_cli.report.standings import Entry, Rate, Standings, grouped
 from textcat_cli.report.words import setting_value, weighting
 
 MOST_CATEGORIES = 11  # and a panel for all of them together
-FEWEST_CURVES = 3
+FEWEST_CURVES = 4
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _chart(standings: Standings, along: Dimension, found: list[list[Entry]]) -> 
             _panel(axes, short(name, 20), curves, [c.scores[:, column].tolist() for c in curves])
         figure.supxlabel(along.name, size=10)
         figure.supylabel(f"{run.category_score} on {split}", size=10)
-        legend(figure, panels[0], 3 if max(len(curve.label) for curve in curves) < 36 else 2)
+        legend(figure, panels[0], 4 if max(len(curve.label) for curve in curves) < 26 else 2)
 
     note = "Each panel has its own scale."
     if len(drawn) < len(found):
@@ -94,7 +94,7 @@ def _chart(standings: Standings, along: Dimension, found: list[list[Entry]]) -> 
     if len(names) < len(run.categories):
         note += f" The categories are the commonest {len(names)} of {len(run.categories):,}."
     title = f"Each category's {run.category_score} against {along.name}"
-    return Chart("curves", title, note + standings.seeds, (WIDTH, 0.8 + 1.9 * rows), draw)
+    return Chart("curves", title, note + standings.seeds, (WIDE, 0.8 + 1.9 * rows), draw)
 
 
 def _label(entry: Entry, drawn: Sequence[Entry], along: Dimension) -> str:

@@ -5,8 +5,14 @@ from collections import Counter
 from textcat_cli.experiment.results import CellResult
 from textcat_cli.metrics.significance import RESAMPLES, intervals
 from textcat_cli.report.blocks import Block, Column, Headline, Section, Table
-from textcat_cli.report.standings import Entry, Standings
-from textcat_cli.report.words import MEANINGS, change, counted, points
+from textcat_cli.report.standings import Entry, Standings, Verdict
+from textcat_cli.report.words import MEANINGS, change, counted, members, points
+
+_RELATIONS: dict[Verdict, str] = {
+    "cannot be told apart": "cannot be told from",
+    "worse": "beats",
+    "better": "is beaten by",
+}
 
 
 def section(standings: Standings) -> Section:
@@ -25,7 +31,7 @@ def section(standings: Standings) -> Section:
 def failures(standings: Standings) -> list[Section]:
     rows = [[failed.cell, failed.reason] for failed in standings.run.manifest.failed]
     columns = [Column("Cell", "code"), Column("Reason", "text")]
-    title = f"{counted(len(rows), 'cell')} failed, and nothing else in this report counts them"
+    title = f"{counted(len(rows), 'cell')} left out of this report"
     table = Table("failed", title, columns, rows, shown=5)
     return [Section("failed", "What failed", [table])] if rows else []
 
@@ -65,7 +71,7 @@ def _winner(standings: Standings, cell: CellResult) -> list[Block]:
 
 def _how_sure(standings: Standings) -> list[str]:
     (winner, *rivals), split = standings.entries, standings.split
-    said = []
+    said = [members(winner.id, winner.settings)] if "members" in winner.settings else []
     if split != "test":
         said.append(
             "This run has no test part, so every score and test here is on validation."
@@ -80,13 +86,13 @@ def _how_sure(standings: Standings) -> list[str]:
     if rivals:
         verdicts = Counter(rival.verdict for rival in rivals)
         found = [
-            f"{number:,} {words if 'told' in words else ('is ' if number == 1 else 'are ') + words}"
-            for words in ("cannot be told apart", "worse", "better")
-            if (number := verdicts[words])
+            f"{words} {verdicts[verdict]:,}"
+            for verdict, words in _RELATIONS.items()
+            if verdicts[verdict]
         ]
         said.append(
-            f"Set against the winner on the {split} documents, "
-            f"of {counted(len(rivals), 'other setting')}: {'; '.join(found)}."
+            f"Tested against {counted(len(rivals), 'other setting')} on the {split} documents, "
+            f"the winner {', and '.join(found)}."
         )
         best = max(rivals, key=lambda rival: rival.score[split])
         if best.score[split] > winner.score[split]:
