@@ -1,0 +1,148 @@
+"""What the report says, for grids and corpora of every shape."""
+
+from dataclasses import replace
+from statistics import fmean, stdev
+
+import pytest
+from matplotlib.figure import Figure
+
+from textcat_cli.errors import DataError
+from textcat_cli.report.drawing import render, short
+from textcat_cli.report.standings import Standings
+
+BROKEN = {"classifier": "sklearn.neighbors:KNeighborsClassifier", "options": {"n_neighbors": 999}}
+
+
+def drawn(chart):
+    figure = Figure()
+    chart.draw(figure)
+    return figure
+
+
+def f1(cell, split="test"):
+    return 100 * cell.summary[split]["micro_f1"]
+
+
+def upside_down(run):
+    """The run with each validation score the opposite of the test score."""
+    cells = [
+        replace(cell, summary=cell.summary | {"validation": {n: 1 - v for n, v in test.items()}})
+        for cell in run.cells
+        for test in [cell.summary["test"]]
+    ]
+    return replace(run, cells=tuple(cells))
+
+
+def test_the_winner_has_every_score_inside_its_interval(plain_run, contents):
+    rows = contents(plain_run).tables["winner"]
+    scores = plain_run.winner.summary["test"]
+    assert {row["Score"]: row["Test"] for row in rows} == {
+        name: f"{100 * score:.1f}" for name, score in scores.items()
+    }
+    for row in rows:
+        assert (
+            float(row["95% interval: From"]) < float(row["Test"]) < float(row["95% interval: To"])
+        )
+
+
+def test_verdicts_follow_the_test_documents(plain_run):
+    verdicts = {entry.id: entry.verdict for entry in Standings.of(plain_run).entries}
+    assert verdicts[plain_run.winner.id] == "winner"
+    assert verdicts["log-idf-svd1-mbr"] == "worse"
+    assert "cannot be told apart" in verdicts.values()
+    assert Standings.of(upside_down(plain_run)).entries[-1].verdict == "better"
+
+
+def test_squares_curves_and_classifiers_are_chosen_on_validation(make_run, contents):
+    run = upside_down(
+        make_run([{"global": ["idf", "none"], "k": [4, 12], "neighbours": [1, 5, 25]}])
+    )
+    report = contents(run)
+    shown = sorted(text.get_text() for text in drawn(report.charts["heat-map"]).axes[0].texts)
+    triples = [run.cells[start : start + 3] for start in range(0, 12, 3)]
+    assert shown == sorted(f"{min(map(f1, cells)):.1f}" for cells in triples)
+    assert shown != sorted(f"{max(map(f1, cells)):.1f}" for cells in triples)
+    first_curve = drawn(report.charts["curves"]).axes[0].lines[0]
+    assert min(first_curve.get_ydata()) == min(map(f1, run.cells))
+
+
+def test_classifiers_are_paired_on_the_same_vectors(plain_run, contents):
+    report = contents(upside_down(plain_run))
+    first, second = (row["Classifier"] for row in report.tables["classifiers"])
+    up, along = (
+        [f1(cell) for cell in plain_run.cells if cell.settings["classifier"] == name]
+        for name in (first, second)
+    )
+    dots = drawn(report.charts["classifiers-matched"]).axes[0].lines[1].get_xydata()
+    assert sorted(map(tuple, dots)) == sorted(zip(along, up, strict=True))
+    assert report.tables["classifiers"][0]["micro_f1: Test"] == f"{min(up):.1f}"
+
+
+def test_one_cell(make_run, contents):
+    report = contents(make_run([{"k": 4}]))
+    assert set(report.charts) == {"precision-recall"}
+    assert set(report.tables) == {"winner", "categories"}
+
+
+def test_with_no_k_other_options_make_the_axes(make_run, contents):
+    block = {"reduction": "none", "classifier": "svm", "C": [1, 0.001, 0.03], "min_df": [1, 2]}
+    report = contents(make_run([block], corpus={"folds": 3}))
+    axes = drawn(report.charts["heat-map"]).axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["0.001", "0.03", "1"]
+    assert axes.get_ylabel() == "min_df"
+    assert drawn(report.charts["curves"]).axes[0].get_xscale() == "log"
+    assert "3-fold cross-validation" in report.prose
+
+
+def test_seeds_show_their_mean_and_spread(make_run, contents):
+    run = make_run([{"k": [2, 8], "classifier": "neural", "epochs": 1, "seed": [0, 1, 2]}])
+    report, scores = contents(run), [f1(cell) for cell in run.ranking[0]]
+    best, _ = report.tables["ranking"]
+    assert best["micro_f1: Test"] == f"{fmean(scores):.1f} ± {stdev(scores):.1f}"
+    assert "first of this setting's 3 seeds" in report.prose
+
+
+def test_ensembles_and_failed_cells(make_run, contents):
+    members = [{"classifier": "svm", "reduction": "none"}, {"classifier": "mbr", "global": "idf"}]
+    run = make_run([{"classifier": "ensemble", "members": members, "k": 4}, {"k": 4}, BROKEN])
+    report = contents(run)
+    assert "n_neighbors" in report.tables["failed"][0]["Reason"]
+    assert len(report.tables["ranking"]) == 2
+    assert "averages log-entropy-full-svm+log-idf-svd4-mbr" in report.prose
+    assert b">mixed<" in render(report.charts["heat-map"])
+
+
+def test_when_every_cell_failed(make_run, contents):
+    with pytest.raises(DataError, match="nothing to report"):
+        contents(make_run([BROKEN]))
+
+
+def test_with_no_test_part(make_run, contents):
+    report = contents(make_run([{"k": [2, 8]}], corpus={"test": 0}))
+    assert "no test part" in report.prose
+    assert "Scores on validation: F1" in report.tables["categories"][0]
+
+
+def test_with_no_validation_part_nothing_is_chosen(make_run, contents):
+    run = make_run([{"k": [1, 8], "classifier": ["mbr", "svm"]}], corpus={"validation": 0})
+    report = contents(run)
+    assert "Nothing won" in report.prose
+    assert "best on validation" not in report.prose
+    assert "winner" not in report.tables
+    assert [row["Cell"] for row in report.tables["ranking"]] == [cell.id for cell in run.cells]
+    assert b"winner" not in render(report.charts["heat-map"])
+
+
+def test_many_categories_and_many_values_of_k_stay_readable(make_run, contents):
+    labels = [f"topic {number}" for number in range(40)]
+    report = contents(make_run([{"k": {"from": 1, "to": 30}}], labels))
+    assert len(report.tables["categories"]) == 40
+    assert len(drawn(report.charts["curves"]).axes) == 12
+    assert b"topic" not in render(report.charts["precision-recall"])
+    axes = drawn(report.charts["heat-map"]).axes[0]
+    assert (len(axes.get_xticks()), len(axes.texts)) == (15, 0)
+
+
+def test_long_labels_keep_both_ends():
+    assert short("department of " + "x" * 99 + " number 7") == "department of …xxxx number 7"
+    assert len(short("語" * 99)) == 14
