@@ -34,6 +34,19 @@ class Group:
         return labels[:, self.categories][self.rows(labels)]
 
 
+@dataclass(frozen=True)
+class Training:
+    """All that a fit may see. `kinds` has the kind of each term."""
+
+    counts: Sparse
+    kinds: Indices
+    labels: Flags
+    exclusive: bool
+
+    def counts_of(self, group: Group) -> Sparse:
+        return self.counts if group.parent is None else self.counts[group.rows(self.labels)]
+
+
 def groups_of(space: Space, categories: Sequence[str], labels: Flags) -> list[Group]:
     """The groups to fit. A category with no training document is in none, and scores 0."""
     parents = {child: categories.index(parent) for child, parent in space.parents}
@@ -78,10 +91,6 @@ class Head:
         return pushes
 
 
-def new_weighting(space: Space) -> Weighting:
-    return Weighting(space.local, space.weight, space.k if space.reduction == "truncate" else None)
-
-
 def new_classifier(recipe: Recipe) -> Categoriser:
     options = dict(recipe.options)
     if not isinstance(recipe.classifier, str):
@@ -93,21 +102,21 @@ def new_classifier(recipe: Recipe) -> Categoriser:
     return kind(**options)
 
 
-def fit_space(
-    space: Space, group: Group, counts: Sparse, labels: Flags
-) -> tuple[Weighting, SVD | None]:
-    """Fit the weights and the reduction to the training documents' counts and labels."""
-    counts = counts if group.parent is None else counts[group.rows(labels)]
-    weighting = new_weighting(space).fit(counts, group.labels(labels)[:, 0])
+def fit_space(space: Space, group: Group, training: Training) -> tuple[Weighting, SVD | None]:
+    """Fit the weights and the reduction."""
+    counts, inside = training.counts_of(group), group.labels(training.labels)[:, 0]
+    keep = space.k if space.reduction == "truncate" else None
+    weighting = Weighting(space.local, space.weight, keep)
+    weighting.fit(counts, inside, space.terms.kinds(training.kinds))
     if space.reduction == "svd" and space.k:
         return weighting, SVD(space.k).fit(weighting.transform(counts))
     return weighting, None
 
 
-def fit_head(recipe: Recipe, group: Group, counts: Sparse, labels: Flags, exclusive: bool) -> Head:
-    weighting, svd = fit_space(recipe.space, group, counts, labels)
+def fit_head(recipe: Recipe, group: Group, training: Training) -> Head:
+    weighting, svd = fit_space(recipe.space, group, training)
     sliced = svd.sliced(recipe.k) if svd and recipe.k else None
     head = Head(group, weighting, sliced, new_classifier(recipe))
-    counts = counts if group.parent is None else counts[group.rows(labels)]
-    head.classifier.learn(head.vectors(counts), group.labels(labels), exclusive)
+    vectors = head.vectors(training.counts_of(group))
+    head.classifier.learn(vectors, group.labels(training.labels), training.exclusive)
     return head

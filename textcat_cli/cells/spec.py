@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
+
+from textcat_cli.arrays import Indices
 from textcat_cli.cells.plugins import Plugin
 from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.features import TermCounter
-from textcat_cli.features.weights import GLOBAL_WEIGHTS, GlobalWeight, is_per_category
+from textcat_cli.features.weights import GLOBAL_WEIGHTS, GlobalWeight, Kinds, is_per_category
 
 Reduction = Literal["svd", "truncate", "none"]
 Threshold = float | Literal["shared", "per_category"]
@@ -16,7 +19,10 @@ Parents = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True)
 class Terms:
-    """The arguments of a `TermCounter`, with the stop list spelled out."""
+    """The options of a `TermCounter`, with the stop list spelled out.
+
+    `title_weight` is the length of the first line's terms beside the whole text's, 0 for none.
+    """
 
     stop_words: tuple[str, ...]
     min_df: int
@@ -24,15 +30,19 @@ class Terms:
     char_ngrams: tuple[int, int] | None
     digits: bool
     stem: str | None
-    title_weight: int
+    title_weight: float
 
     def counter(self) -> TermCounter:
-        return TermCounter(**vars(self))
+        options = {name: value for name, value in vars(self).items() if name != "title_weight"}
+        return TermCounter(**options, title=self.title_weight > 0)
+
+    def kinds(self, of_term: Indices) -> Kinds:
+        return Kinds(of_term, np.array([1, 1, self.title_weight]))
 
     @property
     def counted(self) -> "Terms":
-        """What decides the raw counts: `min_df` only chooses among them."""
-        return replace(self, min_df=1)
+        """Only what decides the raw counts."""
+        return replace(self, min_df=1, title_weight=float(self.title_weight > 0))
 
 
 @dataclass(frozen=True)

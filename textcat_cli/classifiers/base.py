@@ -27,13 +27,16 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
     learned: ClassVar[tuple[str, ...]] = ()
     # True if each category is learned alone, so that workers can share the categories out.
     separable: ClassVar[bool] = False
-    # True if negative values, such as SVD coordinates, cannot be used.
-    needs_non_negative: ClassVar[bool] = False
 
     def __init_subclass__(cls, name: str | None = None, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         if name:
             CLASSIFIERS[name] = cls
+
+    @property
+    def needs_terms(self) -> bool:
+        """True if the features must be weighted terms, and not SVD coordinates."""
+        return False
 
     @abstractmethod
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
@@ -74,7 +77,7 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.positive_only = self.needs_non_negative
+        tags.input_tags.positive_only = self.needs_terms
         tags.classifier_tags.multi_label = True
         return tags
 

@@ -2,18 +2,20 @@
 
 import warnings
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy import special
+from scipy import sparse, special
 from sklearn.exceptions import ConvergenceWarning
 
 from textcat_cli.arrays import Flags, Floats, Vectors
 from textcat_cli.classifiers.base import Categoriser, product
 from textcat_cli.errors import warn
+from textcat_cli.features.weights import rf
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Boost = Literal["none", "rf"]
 
 # Ten times stricter than LIBLINEAR's own default. scikit-learn's 1e-4 takes twice as long.
 TOLERANCE = 1e-2
@@ -45,54 +47,72 @@ class Linear(Categoriser):
         return self.coefficients_[:, category]
 
 
-class SVM(Linear, name="svm"):
-    """A linear support vector machine. The score is sigmoid(2 × margin): a rank, not a chance.
+class Liblinear(Linear):
+    """What the SVM and logistic regression share.
 
     `balanced` gives the documents inside and outside a category the same total weight.
+    `boost="rf"` multiplies each term by its relevance frequency for the category, after the
+    documents have been scaled to length 1. Unlike `rf` as the global weight, that leaves room
+    for `idf` or `entropy`, and lets a telling term lengthen its document.
     """
 
-    def __init__(self, C: Positive = 1.0, balanced: bool = False, seed: int = 0) -> None:
-        self.C = C
-        self.balanced = balanced
-        self.seed = seed
+    C: float
+    balanced: bool
+    boost: Boost
+    seed: int
+
+    @property
+    def needs_terms(self) -> bool:
+        return self.boost != "none"
+
+    def solve(self, solver: Any, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
+        boosts = np.ones(vectors.shape[1])
+        if self.boost == "rf":
+            vectors = sparse.csr_array(vectors, copy=True)
+            boosts = rf(vectors, inside)
+            vectors.data *= boosts[vectors.indices]
+        solver.set_params(
+            C=self.C,
+            class_weight="balanced" if self.balanced else None,
+            random_state=self.seed,
+            dual=True,
+            tol=TOLERANCE,
+            max_iter=1000,
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            solver.fit(vectors, inside)
+        if np.max(solver.n_iter_) >= solver.max_iter:
+            warn(f"a category's solver stopped short of converging at C = {self.C:g}; try less")
+        return solver.coef_[0] * boosts, float(solver.intercept_[0])
+
+
+class SVM(Liblinear, name="svm"):
+    """A linear support vector machine. The score is sigmoid(2 × margin): a rank, not a chance."""
+
+    def __init__(
+        self, C: Positive = 1.0, balanced: bool = False, boost: Boost = "none", seed: int = 0
+    ) -> None:
+        self.C, self.balanced, self.boost, self.seed = C, balanced, boost, seed
 
     def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
         from sklearn.svm import LinearSVC
 
-        coefficients, intercept = _liblinear(self, LinearSVC(), vectors, inside)
+        coefficients, intercept = self.solve(LinearSVC(), vectors, inside)
         return 2 * coefficients, 2 * intercept
 
 
-class Logistic(Linear, name="logistic"):
+class Logistic(Liblinear, name="logistic"):
     """Logistic regression. Vectors of length 1 want a larger `C` than scikit-learn's 1."""
 
-    def __init__(self, C: Positive = 10.0, balanced: bool = False, seed: int = 0) -> None:
-        self.C = C
-        self.balanced = balanced
-        self.seed = seed
+    def __init__(
+        self, C: Positive = 10.0, balanced: bool = False, boost: Boost = "none", seed: int = 0
+    ) -> None:
+        self.C, self.balanced, self.boost, self.seed = C, balanced, boost, seed
 
     def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
         from sklearn.linear_model import LogisticRegression
 
-        return _liblinear(self, LogisticRegression(solver="liblinear"), vectors, inside)
-
-
-def _liblinear(
-    options: SVM | Logistic, solver: Any, vectors: Vectors, inside: Flags
-) -> tuple[Floats, float]:
-    solver.set_params(
-        C=options.C,
-        class_weight="balanced" if options.balanced else None,
-        random_state=options.seed,
-        dual=True,
-        tol=TOLERANCE,
-        max_iter=1000,
-    )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        solver.fit(vectors, inside)
-    if np.max(solver.n_iter_) >= solver.max_iter:
-        warn(f"a category's solver stopped short of converging at C = {options.C:g}; try a lower C")
-    return solver.coef_[0], float(solver.intercept_[0])
+        return self.solve(LogisticRegression(solver="liblinear"), vectors, inside)
 
 
 class NaiveBayes(Linear, name="naive_bayes"):
@@ -105,11 +125,14 @@ class NaiveBayes(Linear, name="naive_bayes"):
 
     learned = (*Linear.learned, "competing_")
     separable = False
-    needs_non_negative = True
 
     def __init__(self, alpha: Positive = 0.1, balanced: bool = False) -> None:
         self.alpha = alpha
         self.balanced = balanced
+
+    @property
+    def needs_terms(self) -> bool:
+        return True
 
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
         self.competing_ = bool(exclusive and labels.shape[1] > 1 and labels.any(axis=0).all())

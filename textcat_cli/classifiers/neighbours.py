@@ -15,8 +15,8 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg.blas import sgemm
 
-from textcat_cli.arrays import Floats, Indices, Vectors
-from textcat_cli.features.reduction import lengths, prefix, unit_length
+from textcat_cli.arrays import Flags, Floats, Indices, Vectors
+from textcat_cli.features.reduction import lengths, prefix, squared_lengths, unit_length
 
 # Queries per block: few enough that their distances stay in the processor's cache.
 BLOCK = 32
@@ -29,11 +29,11 @@ def nearest(training: Vectors, queries: Vectors, count: int) -> Indices:
     """The plain search. `training` has at least `count` rows."""
     if sparse.issparse(training):
         return _nearest_sparse(training, queries, count)
-    squares = lengths(training) ** 2
+    squares = squared_lengths(training)
     screen = _Screen(len(training), count)
     offsets = screen.padded(-squares / 2, -np.inf)
     columns = screen.padded(training.T, 0)
-    slack = _slack(training.shape[1]) * (squares.max() + lengths(queries) ** 2)
+    slack = _slack(training.shape[1]) * (squares.max() + squared_lengths(queries))
     found = np.empty((len(queries), count), np.intp)
     for block in _blocks(len(queries), 4 * BLOCK):
         closeness = queries[block] @ columns
@@ -74,6 +74,9 @@ class _Candidates(NamedTuple):
     rows: Indices
     columns: Indices
     values: Floats
+
+    def only(self, keep: Flags) -> "_Candidates":
+        return _Candidates(self.rows[keep], self.columns[keep], self.values[keep])
 
 
 class _Step(NamedTuple):
@@ -149,7 +152,7 @@ def _trimmed(candidates: _Candidates, slack: Floats, count: int) -> _Candidates:
     keys = 4.0 * rows - values
     cuts = np.sort(keys)[np.searchsorted(rows, np.arange(len(slack))) + count - 1] + slack
     keep = keys <= cuts[rows] + np.spacing(keys)
-    return _Candidates(*(field[keep] for field in candidates))
+    return candidates.only(keep)
 
 
 def _settle(
@@ -167,7 +170,7 @@ def _settle(
     ranks = np.arange(len(doubtful)) - np.searchsorted(row_places, row_places)
     keep = np.ones(len(rows), bool)
     keep[doubtful[np.lexsort((column_places, exact, row_places))[ranks >= count]]] = False
-    return _Candidates(*(field[keep] for field in candidates))
+    return candidates.only(keep)
 
 
 def _table(settled: _Candidates, count: int) -> Indices:
@@ -175,7 +178,7 @@ def _table(settled: _Candidates, count: int) -> Indices:
 
 
 def _nearest_sparse(training: Vectors, queries: Vectors, count: int) -> Indices:
-    squares = lengths(training) ** 2
+    squares = squared_lengths(training)
     squares[np.abs(squares - 1) < 8 * EPSILON] = 1  # so that unit vectors can tie
     columns = training.T.tocsr().astype(np.float64)
     found = np.empty((queries.shape[0], count), np.intp)

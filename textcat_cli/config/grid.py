@@ -11,7 +11,6 @@ from typing import Any
 
 from textcat_cli.cells.heads import new_classifier
 from textcat_cli.cells.spec import Cell, Parents, Recipe, Space, Terms
-from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.config.blocks import MAX_CELLS, Block, too_many
 from textcat_cli.config.checks import refuse
 from textcat_cli.config.resources import Resources
@@ -97,12 +96,6 @@ class Grid:
             return self.places[key] if inherited else block.source.place_of(key)
 
         classifier = settings["classifier"]
-        built_in = CLASSIFIERS.get(classifier)
-        if built_in and built_in.needs_non_negative and settings["reduction"] == "svd":
-            raise _CannotWork(
-                f"{classifier} cannot work on svd coordinates, which may be negative. "
-                "Use reduction: none or truncate."
-            )
         if not settings["ngrams"] and settings["char_ngrams"] == "none":
             raise _CannotWork("ngrams: 0 leaves no terms. Add char_ngrams: 2-5.")
         shortest, _, longest = settings["char_ngrams"].partition("-")
@@ -124,8 +117,14 @@ class Grid:
         options = tuple(sorted((key.removeprefix(OPTION), settings[key]) for key in names))
         part = self.resources.part(classifier, where("classifier"), "fit")
         recipe = Recipe(space, settings["k"], part, options, settings["seed"])
-        if not built_in:
+        if not isinstance(part, str):
             _check_constructor(recipe, where("classifier"))
+        elif space.reduction == "svd" and new_classifier(recipe).needs_terms:
+            boosted = " with a boost" if settings.get("boost", "none") != "none" else ""
+            raise _CannotWork(
+                f"{classifier}{boosted} needs terms, and cannot work on svd coordinates. "
+                "Use reduction: none or truncate."
+            )
         return recipe
 
 

@@ -104,10 +104,10 @@ def read_corpus(node: Node, folder: Path) -> CorpusOptions:
 
 
 def _read_categories(node: Node) -> Categories:
-    if isinstance(node, Text) and not node.quoted:
+    if isinstance(node, Text):
         if word(node) == "all" or node.is_null:
             return "all"
-        if node.lstrip("+-").replace(".", "").isdecimal():
+        if not node.quoted and node.lstrip("+-").replace(".", "").isdecimal():
             return int(checked(node, "categories", TypeAdapter(Annotated[int, Field(ge=1)])))
     names = each(node, "categories")
     if not all(isinstance(name, Text) for name in names):

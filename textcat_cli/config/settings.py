@@ -91,7 +91,7 @@ TERM_SETTINGS = {
     "char_ngrams": Setting(Annotated[str, BeforeValidator(_span)], "none"),
     "digits": Setting(bool, False),
     "stem": Setting(Annotated[str, BeforeValidator(_stem)], "none"),
-    "title_weight": Setting(Annotated[int, Field(ge=1, le=10)], 1),
+    "title_weight": Setting(Annotated[float, Field(ge=0, le=100)], 0.0),
 }
 MAIN_SETTINGS = {
     "local": Setting(_one_of(LOCAL_WEIGHTS.keys), "log"),
@@ -115,7 +115,11 @@ def options_of(classifier: str) -> dict[str, Setting]:
     if classifier not in CLASSIFIERS:
         return {}
     parameters = inspect.signature(CLASSIFIERS[classifier], eval_str=True).parameters.values()
-    return {p.name: Setting(p.annotation, p.default) for p in parameters if p.name != "seed"}
+    return {
+        p.name: Setting(Annotated[p.annotation, BeforeValidator(word)], p.default)
+        for p in parameters
+        if p.name != "seed"
+    }
 
 
 def block_settings() -> dict[str, Setting]:

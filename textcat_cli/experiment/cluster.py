@@ -2,7 +2,10 @@
 
 import warnings
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any
+
+import distributed
 
 from textcat_cli.errors import ConfigError, TextcatError
 from textcat_cli.experiment.store import METHOD
@@ -12,16 +15,25 @@ CONNECT_SECONDS = 5
 WORKER_SECONDS = 20
 
 
+class _Holder(distributed.WorkerPlugin):
+    """Gives the workload once to each worker, even one that joins late or is restarted.
+
+    Scattered data would not do: Dask drops its spare copies, and cannot remake the last one.
+    """
+
+    def __init__(self, workload: Workload) -> None:
+        self.workload = workload
+
+
+def _perform(task: Task, holder: str) -> Outcome:
+    held = distributed.get_worker().plugins[holder]
+    assert isinstance(held, _Holder)
+    return perform(task, held.workload)
+
+
 class Cluster:
     def __init__(self, address: str) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise TextcatError(
-                "--scheduler needs Dask, which is the extra `cluster`. "
-                "In textcat's folder, run: pip install '.[cluster]'"
-            ) from None
-        self._address = address
+        self._address, self._holder = address, ""
         try:
             self._client: Any = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False
@@ -40,17 +52,16 @@ class Cluster:
             raise
 
     def share(self, workload: Workload) -> None:
-        self._workload = self._client.scatter(workload, broadcast=True, hash=False)
+        self._holder = f"textcat-{self._client.id}"
+        self._client.register_plugin(_Holder(workload), name=self._holder)
 
     def submit(self, task: Task) -> Future[Outcome]:
-        from distributed import KilledWorker
-
         future: Future[Outcome] = Future()
 
         def relay(theirs: Any) -> None:
             try:
                 future.set_result(theirs.result())
-            except KilledWorker:
+            except distributed.KilledWorker:
                 future.set_result(Outcome([Failure(task.recipes, "it kept killing its workers")]))
             except BaseException as error:  # noqa: BLE001 - handed to the thread that waits
                 future.set_exception(self._lost(error))
@@ -58,13 +69,16 @@ class Cluster:
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")  # SVD coordinates
-                theirs = self._client.submit(perform, task, self._workload, pure=False)
+                theirs = self._client.submit(_perform, task, self._holder, pure=False)
         except Exception as error:
             raise self._lost(error) from error
         theirs.add_done_callback(relay)
         return future
 
     def close(self) -> None:
+        if self._holder and self._client.status == "running":
+            with suppress(OSError):  # the scheduler has gone, and its copy with it
+                self._client.unregister_worker_plugin(self._holder)
         self._client.close()
 
     def _count_workers(self) -> int:

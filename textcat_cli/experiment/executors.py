@@ -4,9 +4,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, contextmanager
+from importlib.util import find_spec
 from typing import Protocol
 
-from textcat_cli.errors import warn
+from textcat_cli.errors import TextcatError, warn
 from textcat_cli.experiment.processes import Processes
 from textcat_cli.experiment.tasks import Outcome, Task, Workload, perform
 
@@ -47,6 +48,11 @@ def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Ex
 
     executor: Executor
     if scheduler:
+        if not find_spec("distributed"):
+            raise TextcatError(
+                "--scheduler needs Dask, which is the extra `cluster`. "
+                "In textcat's folder, run: pip install '.[cluster]'"
+            )
         from textcat_cli.experiment.cluster import Cluster
 
         executor = Cluster(scheduler)

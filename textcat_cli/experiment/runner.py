@@ -91,12 +91,11 @@ def _compute(
     plan = Plan.of(cells)
     with _timed(timings, "count"):
         progress("Counting terms", None)
-        counts = {terms: counted.matrix for terms, counted in plan.count(dataset)}
+        workload = Workload.of(dict(plan.count(dataset)), dataset)
     with _timed(timings, "fit"):
         stage = f"Running {len(cells):,} cell{'s' * (len(cells) > 1)}"
         progress(stage, 0)
-        labels = dataset.labels[dataset.known]
-        executor.share(Workload(counts, labels, dataset.folds, dataset.exclusive))
+        executor.share(workload)
         tasks, expected = plan.tasks(dataset)
         collector = Collector(cells, dataset, expected)
         for result in execute(tasks, executor):

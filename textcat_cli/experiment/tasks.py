@@ -9,16 +9,22 @@ from typing import Protocol
 
 from threadpoolctl import threadpool_limits
 
-from textcat_cli.arrays import Flags, Floats, Sparse
-from textcat_cli.cells.dataset import Fold
-from textcat_cli.cells.heads import Group, fit_head, fit_space, new_classifier
+from textcat_cli.arrays import Flags, Floats, Indices, Sparse
+from textcat_cli.cells.dataset import Dataset, Fold
+from textcat_cli.cells.heads import Group, Training, fit_head, fit_space, new_classifier
 from textcat_cli.cells.spec import Recipe, Terms
 from textcat_cli.classifiers import MBR
 from textcat_cli.errors import TextcatError
 from textcat_cli.features.reduction import prefix
-from textcat_cli.features.terms import frequent
+from textcat_cli.features.terms import Counts, frequent
 
 RECIPES_PER_TASK = 4
+
+
+@dataclass(frozen=True)
+class FoldData:
+    training: Training
+    scored: Sparse
 
 
 @dataclass
@@ -26,29 +32,33 @@ class Workload:
     """What each worker gets once. `labels` end where the test part begins."""
 
     counts: dict[Terms, Sparse]
+    kinds: dict[Terms, Indices]
     labels: Flags
     folds: tuple[Fold, ...]
     exclusive: bool
-    _latest: dict[tuple[Terms, int], "FoldData"] = field(default_factory=dict)
+    _latest: dict[tuple[Terms, int], FoldData] = field(default_factory=dict)
 
-    def fold(self, terms: Terms, number: int) -> "FoldData":
+    @classmethod
+    def of(cls, counts: dict[Terms, Counts], dataset: Dataset) -> "Workload":
+        return cls(
+            {terms: counted.matrix for terms, counted in counts.items()},
+            {terms: counted.kinds for terms, counted in counts.items()},
+            dataset.labels[dataset.known],
+            dataset.folds,
+            dataset.exclusive,
+        )
+
+    def fold(self, terms: Terms, number: int) -> FoldData:
         """The fold's counts, in the vocabulary of its own training documents."""
         if (terms, number) not in self._latest:
             self._latest.clear()
             counts, fold = self.counts[terms.counted], self.folds[number]
-            training = counts[fold.training]
-            columns = frequent(training, terms.min_df)
-            self._latest[terms, number] = FoldData(
-                training[:, columns], self.labels[fold.training], counts[fold.scored][:, columns]
-            )
+            known, labels = counts[fold.training], self.labels[fold.training]
+            columns = frequent(known, terms.min_df)
+            kinds = self.kinds[terms.counted][columns]
+            training = Training(known[:, columns], kinds, labels, self.exclusive)
+            self._latest[terms, number] = FoldData(training, counts[fold.scored][:, columns])
         return self._latest[terms, number]
-
-
-@dataclass(frozen=True)
-class FoldData:
-    training: Sparse
-    labels: Flags
-    scored: Sparse
 
 
 @dataclass(frozen=True)
@@ -114,7 +124,7 @@ class FitAndScore:
         (recipe,) = self.recipes
         data = workload.fold(recipe.space.terms, self.fold)
         for group in self.groups:
-            head = fit_head(recipe, group, data.training, data.labels, workload.exclusive)
+            head = fit_head(recipe, group, data.training)
             yield Scores(recipe, self.fold, group, head.scores(data.scored))
 
 
@@ -129,9 +139,9 @@ class Decompose:
     def run(self, workload: Workload) -> Iterator["Classify"]:
         space = self.recipes[0].space
         data = workload.fold(space.terms, self.fold)
-        weighting, svd = fit_space(space, self.group, data.training, data.labels)
+        weighting, svd = fit_space(space, self.group, data.training)
         assert svd is not None
-        training = svd.project(weighting.transform(data.training[self.group.rows(data.labels)]))
+        training = svd.project(weighting.transform(data.training.counts_of(self.group)))
         scored = svd.project(weighting.transform(data.scored))
         for batch in _batches(self.recipes):
             k = batch[-1].k

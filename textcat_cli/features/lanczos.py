@@ -94,8 +94,11 @@ def _beyond(basis: Floats, columns: Floats) -> Floats:
         if taken**2 < np.finfo(basis.dtype).eps:
             return columns
         if taken > 0.99:
-            # Some direction lay wholly within the basis, so a new one must come from elsewhere.
-            columns += 1e-6 * np.random.default_rng(len(basis)).standard_normal(columns.shape)
+            # Some direction may have lain wholly within the basis. A random one takes its place.
+            columns, sizes, _ = linalg.svd(columns, full_matrices=False)
+            lost = sizes < 1e-3
+            random = np.random.default_rng(len(basis))
+            columns[:, lost] = random.standard_normal((len(columns), lost.sum()))
         columns = _orthonormal(columns)
 
 

@@ -14,13 +14,17 @@ from textcat_cli.features.lanczos import right_singular_vectors
 
 def lengths(vectors: Vectors) -> Floats:
     """The Euclidean length of each row, in double precision."""
+    return np.sqrt(squared_lengths(vectors))
+
+
+def squared_lengths(vectors: Vectors) -> Floats:
     if sparse.issparse(vectors):
         squares = sparse.csr_array(
             (np.square(vectors.data, dtype=np.float64), vectors.indices, vectors.indptr),
             shape=vectors.shape,
         )
-        return np.asarray(np.sqrt(squares.sum(axis=1)))
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)))
+        return np.asarray(squares.sum(axis=1))
+    return np.asarray(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
 
 
 def unit_length(vectors: Vectors) -> Vectors:

@@ -20,8 +20,9 @@ from textcat_cli.arrays import Indices, Sparse
 from textcat_cli.errors import DataError
 from textcat_cli.features.stop_words import ENGLISH
 
-# No word starts with this, so a character n-gram is never taken for one.
+# What starts a character n-gram and a term of the first line. No word starts with either.
 CHARACTERS = "#"
+TITLE = "^"
 
 # By `digits`. The ASCII patterns find the same words in ASCII text, in half the time.
 _WORD = {
@@ -33,10 +34,16 @@ _ASCII_WORD = {False: re.compile(r"[a-z]{2,}"), True: re.compile(r"[a-z0-9]{2,}|
 
 @dataclass(frozen=True)
 class Counts:
-    """A documents × terms matrix, with its terms in alphabetical order."""
+    """A documents × terms matrix, with the terms of each kind in alphabetical order."""
 
     matrix: Sparse
     terms: list[str]
+
+    @property
+    def kinds(self) -> Indices:
+        """For each term: 0 for words, 1 for characters, 2 for the first line's words."""
+        marks = {CHARACTERS: 1, TITLE: 2}
+        return np.array([marks.get(term[0], 0) for term in self.terms], np.int8)
 
     def only(self, columns: Indices) -> "Counts":
         return Counts(self.matrix[:, columns], [self.terms[column] for column in columns])
@@ -67,7 +74,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
         spaces, and include punctuation, digits and stop words.
     digits: let words hold digits.
     stem: the language of NLTK's Snowball stemmer.
-    title_weight: how many times the first line counts.
+    title: count the first line's words again, as terms of their own.
     """
 
     def __init__(
@@ -78,7 +85,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
         char_ngrams: tuple[int, int] | None = None,
         digits: bool = False,
         stem: str | None = None,
-        title_weight: int = 1,
+        title: bool = False,
     ) -> None:
         self.stop_words = stop_words
         self.min_df = min_df
@@ -86,7 +93,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
         self.char_ngrams = char_ngrams
         self.digits = digits
         self.stem = stem
-        self.title_weight = title_weight
+        self.title = title
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
         self.fit_transform(X)
@@ -115,7 +122,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
         """Count every term, however rare. This learns nothing, so any documents may be given."""
         if isinstance(texts, str):
             raise TypeError("expected several texts, not one string")
-        folded = [self._with_title(fold_case(text)) for text in texts]
+        folded = [fold_case(text) for text in texts]
         parts = []
         if self.char_ngrams:
             # Each distinct chunk is cut up once; a product then adds up each document's chunks.
@@ -124,6 +131,10 @@ class TermCounter(TransformerMixin, BaseEstimator):
             parts.append(Counts(chunks.matrix @ grams.matrix, grams.terms))
         if self.ngrams:
             parts.append(_tabulate(map(self._word_finder(), folded)))
+        if self.title:
+            titles = ("".join(text.lstrip().splitlines()[:1]) for text in folded)
+            words = _tabulate(map(self._word_finder(), titles))
+            parts.append(Counts(words.matrix, [TITLE + term for term in words.terms]))
         matrix = sparse.hstack([part.matrix for part in parts], format="csr")
         matrix.sort_indices()
         return Counts(matrix, [term for part in parts for term in part.terms])
@@ -136,12 +147,6 @@ class TermCounter(TransformerMixin, BaseEstimator):
                 if (gram := padded[start : start + size]) != " ":
                     yield CHARACTERS + gram
 
-    def _with_title(self, text: str) -> str:
-        if self.title_weight == 1:
-            return text
-        title = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0]
-        return f"{title}{_BREAK}" * (self.title_weight - 1) + text
-
     def _word_finder(self) -> Callable[[str], list[str]]:
         if isinstance(self.stop_words, str) and self.stop_words != "english":
             raise ValueError('stop_words takes "english", a collection of words, or None')
@@ -150,22 +155,16 @@ class TermCounter(TransformerMixin, BaseEstimator):
         stem = _stemmer(self.stem) if self.stem else None
 
         def find(text: str) -> list[str]:
-            terms: list[str] = []
-            for passage in text.split(_BREAK):
-                pattern = (_ASCII_WORD if passage.isascii() else _WORD)[self.digits]
-                words = list(filterfalse(is_stop_word, pattern.findall(passage)))
-                if stem:
-                    words = list(map(stem, words))
-                terms += words
-                for size in range(2, self.ngrams + 1):
-                    terms += map(" ".join, zip(*(words[i:] for i in range(size)), strict=False))
+            pattern = (_ASCII_WORD if text.isascii() else _WORD)[self.digits]
+            words = list(filterfalse(is_stop_word, pattern.findall(text)))
+            if stem:
+                words = list(map(stem, words))
+            terms = words.copy()
+            for size in range(2, self.ngrams + 1):
+                terms += map(" ".join, zip(*(words[i:] for i in range(size)), strict=False))
             return terms
 
         return find
-
-
-# Parts the copies of a title, so that no n-gram spans two. `str.split` takes it for a space.
-_BREAK = "\x1e"
 
 
 @lru_cache

@@ -10,14 +10,14 @@ per term. One that takes a second argument, the documents inside a category, is 
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse, special
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from textcat_cli.arrays import Flags, Floats, Sparse, Vectors
+from textcat_cli.arrays import Flags, Floats, Indices, Sparse, Vectors
 from textcat_cli.errors import suggest
 from textcat_cli.metrics.scoring import ratio
 
@@ -116,6 +116,13 @@ def is_per_category(weight: GlobalWeight) -> bool:
     return sum(p.default is p.empty for p in named) == 2
 
 
+class Kinds(NamedTuple):
+    """Each term's kind, and the length that each kind gets in a document."""
+
+    of_term: Indices
+    lengths: Floats
+
+
 class Weighting(TransformerMixin, BaseEstimator):
     """Turn term counts into local weight × global weight.
 
@@ -125,9 +132,12 @@ class Weighting(TransformerMixin, BaseEstimator):
     `keep` truncates to that many terms: those with the highest global weight or, for a
     per-category weight, the highest weight × log F. Ties go to the earlier column, which after
     `TermCounter` is the first in the alphabet.
+
+    Where `fit` is told of several `kinds` of term, each kind is scaled to its own length in
+    every document, or the many character n-grams would drown the few words.
     """
 
-    learned = ("weights_", "kept_")
+    learned = ("weights_", "kept_", "kinds_", "kind_lengths_")
 
     def __init__(
         self,
@@ -139,7 +149,7 @@ class Weighting(TransformerMixin, BaseEstimator):
         self.global_weight = global_weight
         self.keep = keep
 
-    def fit(self, X: Vectors, y: Any = None) -> Self:
+    def fit(self, X: Vectors, y: Any = None, kinds: Kinds | None = None) -> Self:
         counts = _as_counts(X)
         _named(self.local, LOCAL_WEIGHTS)
         weight = self.global_weight
@@ -153,6 +163,9 @@ class Weighting(TransformerMixin, BaseEstimator):
         else:
             weights = ranks = _one_per_term(weight(counts), counts)
         self.weights_ = weights.astype(np.float32)
+        several = kinds if kinds and np.ptp(kinds.of_term) else None
+        self.kinds_ = several.of_term if several else None
+        self.kind_lengths_ = several.lengths if several else None
         self.kept_ = None
         if self.keep is not None:
             # Rounded, so that terms whose weights differ only by rounding error tie.
@@ -166,7 +179,21 @@ class Weighting(TransformerMixin, BaseEstimator):
             raise ValueError(f"X has {counts.shape[1]} terms, not {len(self.weights_)} as in fit")
         values = LOCAL_WEIGHTS[self.local](counts.data) * self.weights_[counts.indices]
         weighted = sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
-        return weighted if self.kept_ is None else weighted[:, self.kept_]
+        if self.kept_ is not None:
+            weighted = weighted[:, self.kept_]
+        if self.kinds_ is not None and self.kind_lengths_ is not None:
+            kinds = self.kinds_ if self.kept_ is None else self.kinds_[self.kept_]
+            _scale_each_kind(weighted, Kinds(kinds, self.kind_lengths_))
+        return weighted
+
+
+def _scale_each_kind(weighted: Sparse, kinds: Kinds) -> None:
+    documents, number = weighted.shape[0], len(kinds.lengths)
+    places = np.repeat(np.arange(documents) * number, np.diff(weighted.indptr))
+    places += kinds.of_term[weighted.indices]
+    squares = np.bincount(places, np.square(weighted.data, dtype=np.float64), documents * number)
+    scales = ratio(kinds.lengths, np.sqrt(squares).reshape(documents, number))
+    weighted.data *= scales.astype(np.float32).ravel()[places]
 
 
 def _as_counts(X: Vectors) -> Sparse:

@@ -8,7 +8,7 @@ import regex
 
 from textcat_cli.classifiers import MBR
 from textcat_cli.features import TermCounter
-from textcat_cli.features.terms import CHARACTERS, fold_case
+from textcat_cli.features.terms import CHARACTERS, TITLE, fold_case
 from textcat_cli.model.member import Example, Member
 
 MOST_TERMS = 5
@@ -49,7 +49,7 @@ def explain(
             for label, column in own.items():
                 by_term = head.pushes(counts, column)
                 for index in counts.indices:
-                    term = member.counter.terms_[index]
+                    term = member.counter.terms_[index].removeprefix(TITLE)
                     for word, share in owners.get(term, {term: 1.0}).items():
                         pushes[label][word] += float(by_term[index]) * share / len(members)
             if isinstance(head.classifier, MBR) and (own or len(member.heads) == 1):

@@ -41,7 +41,7 @@ class Fit:
         (recipe,) = self.recipes
         data = workload.fold(recipe.space.terms, 0)
         for group in self.groups:
-            head = fit_head(recipe, group, data.training, data.labels, workload.exclusive)
+            head = fit_head(recipe, group, data.training)
             # The weights are learned, so a plug-in's function can stay behind.
             head.weighting.global_weight = str(recipe.space.global_weight)
             yield Fitted(recipe, head)
@@ -51,11 +51,11 @@ def fit_model(study: Study, run: Run, cell: Cell, executor: Executor, progress: 
     data, stage = study.dataset, "Fitting the model"
     progress(stage, 0)
     known, labels = data.known, data.labels[data.known]
-    counts = dict(
-        Plan.of([cell]).count(replace(data, documents=data.documents[: len(known)], splits={}))
+    whole = replace(
+        data, documents=data.documents[: len(known)], splits={}, folds=(Fold(known, known[:0]),)
     )
-    matrices = {terms: counted.matrix for terms, counted in counts.items()}
-    executor.share(Workload(matrices, labels, (Fold(known, known[:0]),), data.exclusive))
+    counts = dict(Plan.of([cell]).count(whole))
+    executor.share(Workload.of(counts, whole))
 
     heads: dict[Recipe, list[Head]] = {recipe: [] for recipe in cell.recipes}
     tasks = [
@@ -78,7 +78,7 @@ def fit_model(study: Study, run: Run, cell: Cell, executor: Executor, progress: 
         return Member(terms.counter().learn(vocabulary), tuple(own), tuple(rows))
 
     members = tuple(map(member, cell.recipes))
-    cited = data.documents[: len(known)] if any(len(r) for m in members for r in m.rows) else ()
+    cited = whole.documents if any(len(r) for m in members for r in m.rows) else ()
     # Categories that only the test part has come last, and a model knows nothing of them.
     learned = int(labels.any(axis=0).sum())
     thresholds = run.cell(cell.id).stored.thresholds[:learned]
