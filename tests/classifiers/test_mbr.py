@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import KNeighborsClassifier
+
+from textcat_cli.classifiers import MBR
+from textcat_cli.classifiers.neighbours import nearest
+from textcat_cli.features.reduction import prefix
+
+seeds = st.integers(0, 10**6)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("votes", "weights"), [("equal", "uniform"), ("distance", "distance")])
+def test_it_agrees_with_scikit_learns_brute_force(form, votes, weights):
+    random = np.random.default_rng(0)
+    training, queries = random.normal(size=(900, 12)), random.normal(size=(150, 12))
+    labels = (random.random((900, 4)) < 0.4).astype(int)
+    theirs = KNeighborsClassifier(16, algorithm="brute", weights=weights).fit(training, labels)
+    expected = np.transpose([p[:, 1] for p in theirs.predict_proba(queries)])
+    ours = MBR(votes=votes).fit(form(training), labels)
+    assert ours.predict_proba(form(queries)) == pytest.approx(expected, abs=1e-5)
+
+
+@given(seeds, st.integers(1, 20), st.sampled_from([np.asarray, sparse.csr_array]))
+def test_equal_distances_go_to_the_earlier_document(seed, count, form):
+    points = np.random.default_rng(seed).integers(0, 3, (440, 3)).astype(np.float32)
+    training, queries = points[:400], points[400:]
+    expected = np.sort(np.argsort(cdist(queries, training), kind="stable")[:, :count])
+    assert np.array_equal(nearest(form(training), form(queries), count), expected)
+
+
+@given(seeds, st.booleans(), st.sampled_from([0, 1e-7, 1e-4, 1]), st.sampled_from([9, 700]))
+def test_the_search_over_all_k_equals_the_plain_one(seed, exclusive, noise, size):
+    """Copies, near copies, empty documents and ones that are zero at first are the hard cases."""
+    random = np.random.default_rng(seed)
+    points = random.normal(size=(40, 12))[random.integers(0, 40, size + 70)]
+    points = (points + noise * random.normal(size=points.shape)).astype(np.float32)
+    points[[0, -1]], points[[1, -2], :2] = 0, 0
+    training, queries = points[:size], points[size:]
+    labels = np.eye(5, dtype=bool)[random.integers(0, 5, size)]
+    ks = [1, 2, 3, 4, 8, 12, 50]
+    swept = MBR().scores_at_each_k(training, labels, exclusive, queries, ks)
+    for k, scores in zip(ks, swept, strict=True):
+        plain = MBR()
+        plain.learn(prefix(training, k), labels, exclusive)
+        assert np.array_equal(scores, plain.scores(prefix(queries, k)))
+
+
+def test_of_two_neighbours_that_disagree_the_nearer_wins():
+    mbr = MBR(neighbours=2).fit([[1, 0], [0, 1]], ["apple", "zinc"])
+    assert mbr.predict([[0.1, 0.9], [0.9, 0.1]]).tolist() == ["zinc", "apple"]
+
+
+def test_half_the_votes_assign_a_category():
+    mbr = MBR(neighbours=4).fit(np.eye(4), [[1, 1], [1, 0], [0, 0], [0, 0]])
+    assert mbr.predict([[1, 1, 1, 1]]).tolist() == [[1, 0]]
+
+
+def test_zero_vectors_are_nobodys_neighbour_and_get_the_commonest_category():
+    mbr = MBR(neighbours=1).fit([[0, 0], [0, 0], [1, 0]], ["empty", "empty", "full"])
+    assert mbr.predict([[-1, 0], [0, 0]]).tolist() == ["full", "empty"]

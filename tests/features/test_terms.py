@@ -1,0 +1,77 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer
+
+from textcat_cli import DataError
+from textcat_cli.features import TermCounter
+
+texts = st.lists(st.text("abAé ,\n", max_size=30), max_size=5).map(lambda some: [*some, "ab ba"])
+
+
+def terms_of(text, **options):
+    counter = TermCounter(min_df=1, **options)
+    counts = counter.fit_transform([text]).toarray()[0]
+    return dict(zip(counter.terms_, counts, strict=True))
+
+
+def test_words_have_two_or_more_letters_in_any_script():
+    assert list(terms_of("The Öl, x 42 q3 नमस्ते Нефть under_score")) == [
+        "score",
+        "öl",
+        "нефть",
+        "नमस्ते",
+    ]
+
+
+def test_composed_and_decomposed_letters_are_one_term():
+    assert terms_of("caf\u00e9 cafe\u0301") == {"café": 2}
+
+
+def test_the_stop_list_keeps_the_topic_interest():
+    assert terms_of("the interest of it") == {"interest": 1}
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"digits": True}, {"ships", "sail", "q3", "7"}),
+        ({"stem": "english"}, {"ship", "sail"}),
+        ({"stop_words": ["SAIL"]}, {"ships", "in"}),
+        ({"ngrams": 2}, {"ships", "sail", "ships sail"}),
+        ({"title": True}, {"ships", "sail", "^ships"}),
+    ],
+)
+def test_options(options, expected):
+    assert set(terms_of("\nShips\r\nsail in Q3 7", **options)) == expected
+
+
+def test_character_ngrams_serve_scripts_without_spaces():
+    assert "#油价" in terms_of("石油价格", ngrams=0, char_ngrams=(2, 2))
+
+
+@given(texts, st.integers(1, 3))
+def test_words_agree_with_scikit_learn(documents, ngrams):
+    ours = TermCounter(stop_words=None, min_df=1, ngrams=ngrams).fit(documents[-3:])
+    theirs = CountVectorizer(ngram_range=(1, ngrams)).fit(documents[-3:])
+    assert ours.terms_ == list(theirs.get_feature_names_out())
+    assert (ours.transform(documents) != theirs.transform(documents)).nnz == 0
+
+
+@given(texts)
+def test_characters_agree_with_scikit_learn(documents):
+    ours = TermCounter(ngrams=0, char_ngrams=(2, 3), min_df=1).fit_transform(documents)
+    theirs = CountVectorizer(analyzer="char_wb", ngram_range=(2, 3)).fit_transform(documents)
+    assert (ours != theirs).nnz == 0
+
+
+@given(st.text(st.characters(max_codepoint=127)), st.booleans())
+def test_the_ascii_shortcut_finds_the_same_words(text, digits):
+    counter = TermCounter(digits=digits)
+    assert counter.count([text]).terms == counter.count([text + " €"]).terms
+
+
+def test_rare_terms_go_and_no_terms_at_all_is_an_error():
+    assert TermCounter().fit(["tin zinc", "tin"]).terms_ == ["tin"]
+    with pytest.raises(DataError, match="no usable terms"):
+        TermCounter().fit(["the", "", "zinc"])
