@@ -9,7 +9,8 @@ from scipy import sparse
 
 from textcat_cli.arrays import Flags, Floats, Indices, Vectors
 from textcat_cli.classifiers.base import Categoriser, dense
-from textcat_cli.classifiers.neighbours import distances, nearest, nearest_at_each_k
+from textcat_cli.classifiers.neighbours import nearest, nearest_at_each_k
+from textcat_cli.classifiers.screening import distances
 from textcat_cli.features.reduction import lengths, prefix
 
 

@@ -1,0 +1,103 @@
+"""Picking each query's nearest documents out of a block of single-precision similarities."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from textcat_cli.arrays import Flags, Floats, Indices, Vectors
+from textcat_cli.features.reduction import lengths, prefix
+
+GROUPS_PER_NEIGHBOUR = 16
+VALUES_AT_ONCE = 1 << 21
+EPSILON = float(np.finfo(np.float32).eps)
+
+
+class Candidates(NamedTuple):
+    """Pairs of a query (ascending) and a training document, and how close they seemed."""
+
+    rows: Indices
+    columns: Indices
+    values: Floats
+
+    def only(self, keep: Flags) -> "Candidates":
+        return Candidates(self.rows[keep], self.columns[keep], self.values[keep])
+
+
+class Screen:
+    """Finds each row's largest values without sorting the row.
+
+    The columns are dealt into groups. At least `count` values reach the count-th largest of the
+    groups' maxima, so only the groups that reach it need a second look.
+    """
+
+    def __init__(self, size: int, count: int) -> None:
+        self.count = count
+        self.groups = min(size, GROUPS_PER_NEIGHBOUR * count)
+        self.width = self.groups * -(-size // self.groups)
+
+    def padded(self, values: Floats, filler: float) -> Floats:
+        result = np.full((*values.shape[:-1], self.width), filler, np.float32)
+        result[..., : values.shape[-1]] = values
+        return result
+
+    def candidates(self, closeness: Floats, slack: Floats, first_row: int) -> Candidates:
+        """Every value within `slack` of its row's top `count`, and a few more."""
+        dealt = closeness.reshape(len(closeness), -1, self.groups)
+        maxima = dealt.max(axis=1)
+        cut = np.sort(maxima)[:, -self.count, None] - slack
+        rows, groups = divmod((maxima >= cut).ravel().nonzero()[0], self.groups)
+        values = dealt[rows, :, groups]
+        hits = (values >= cut[rows]).ravel().nonzero()[0]
+        picked, depths = divmod(hits, dealt.shape[1])
+        columns = depths * self.groups + groups[picked]
+        return Candidates(rows[picked] + first_row, columns, values.ravel()[hits])
+
+
+def rounding_slack(dimensions: int) -> float:
+    """A bound on how far rounding can move two dot products of unit vectors apart."""
+    return (dimensions + 16) * EPSILON
+
+
+def trimmed(candidates: Candidates, slack: Floats, count: int) -> Candidates:
+    """Without the screen's few more. The values lie from -1 to 1, so one sort ranks all rows."""
+    rows, _, values = candidates
+    keys = 4.0 * rows - values
+    cuts = np.sort(keys)[np.searchsorted(rows, np.arange(len(slack))) + count - 1] + slack
+    keep = keys <= cuts[rows] + np.spacing(keys)
+    return candidates.only(keep)
+
+
+def settle(
+    training: Floats, queries: Floats, candidates: Candidates, count: int, k: int | None = None
+) -> Candidates:
+    """Each query's `count` nearest candidates; with `k`, between unit-length prefixes."""
+    rows, columns, _ = candidates
+    doubtful = np.flatnonzero(np.bincount(rows)[rows] > count)
+    asking, row_places = np.unique(rows[doubtful], return_inverse=True)
+    asked, column_places = np.unique(columns[doubtful], return_inverse=True)
+    training, queries = training[asked, :k], queries[asking, :k]
+    if k:
+        training, queries = prefix(training, k), prefix(queries, k)
+    exact = distances(training, queries, row_places, column_places)
+    ranks = np.arange(len(doubtful)) - np.searchsorted(row_places, row_places)
+    keep = np.ones(len(rows), bool)
+    keep[doubtful[np.lexsort((column_places, exact, row_places))[ranks >= count]]] = False
+    return candidates.only(keep)
+
+
+def as_table(settled: Candidates, count: int) -> Indices:
+    return np.sort(settled.columns.reshape(-1, count), axis=1)
+
+
+def distances(training: Vectors, queries: Vectors, rows: Indices, columns: Indices) -> Floats:
+    """The distance from each of `queries[rows]` to its partner in `training[columns]`."""
+    result = np.empty(len(rows))
+    per_pair = 1 + sum(side.size // max(1, side.shape[0]) for side in (training, queries))
+    for pairs in blocks(len(rows), max(1, VALUES_AT_ONCE // per_pair)):
+        result[pairs] = lengths(queries[rows[pairs]].astype(np.float64) - training[columns[pairs]])
+    return result
+
+
+def blocks(total: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, total, size))
