@@ -26,6 +26,7 @@ publish: paper ## Rewrite results/published
 bench: corpus $(VENV)/installed-dev ## Speed and memory, beside scikit-learn
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.text
 
 test: lint ## ruff, mypy, the direction of imports, and pytest
 	$(BIN)/pytest --numprocesses auto

@@ -15,6 +15,13 @@ class Measured:
     megabytes: float
     output: str
 
+    def beside(self, peer: "Measured") -> str:
+        """Cells of a Markdown row: both times, how many times faster, and both memories."""
+        return (
+            f"{self.seconds:.1f} s | {peer.seconds:.1f} s | {peer.seconds / self.seconds:.1f}× "
+            f"| {self.megabytes:,.0f} MB | {peer.megabytes:,.0f} MB"
+        )
+
 
 def measure(*words: object) -> Measured:
     """Run `python -m WORDS`. Memory is the sum of the resident sets, sampled every 0.1 s."""

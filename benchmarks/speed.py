@@ -16,11 +16,7 @@ def row(grid: str, names: list[str]) -> str:
     peer = measure("benchmarks.peer", *names)
     our_f1 = fmean(cell.summary["test"]["micro_f1"] for cell in cells)
     peer_f1 = fmean(json.loads(peer.output).values())
-    return (
-        f"| {grid} | {ours.seconds:.1f} s | {peer.seconds:.0f} s "
-        f"| {peer.seconds / ours.seconds:.1f}× | {ours.megabytes:.0f} MB | {peer.megabytes:.0f} MB "
-        f"| {our_f1:.4f} | {peer_f1:.4f} |"
-    )
+    return f"| {grid} | {ours.beside(peer)} | {our_f1:.4f} | {peer_f1:.4f} |"
 
 
 if __name__ == "__main__":

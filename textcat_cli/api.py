@@ -44,6 +44,10 @@ def run(
 
         progress("Writing the report", None)
         write_report(finished)
+    elif (folder / "figures").is_dir():
+        from textcat_cli.report import remove_figures_and_tables
+
+        remove_figures_and_tables(folder)
     return finished
 
 

@@ -116,10 +116,8 @@ class Dataset:
         return np.arange(len(self.documents) - len(self.splits.get("test", ())))
 
     def warn_of_empty_categories(self) -> None:
-        outcomes = {"training": "can never be assigned", "validation": "score 0 there"}
-        parts = {"training": self.train, **{str(name): rows for name, rows in self.splits.items()}}
-        for part, rows in parts.items():
+        for part, rows in [("training", self.train), *self.splits.items()]:
             empty = [self.categories[i] for i in np.flatnonzero(~self.labels[rows].any(axis=0))]
             if empty:
-                outcome = outcomes.get(part, outcomes["validation"])
+                outcome = "have nothing to learn from" if part == "training" else "score 0 there"
                 warn(f"categories with no {part} documents {outcome}: {some(empty)}")

@@ -27,6 +27,7 @@ from textcat_cli.metrics.prose import FARR_JENKINS_PATERSON, FLESCH, readability
 from textcat_cli.metrics.raters import agreement
 from textcat_cli.metrics.samples import NORMAL, ks2
 from textcat_cli.metrics.scoring import Tally, break_even
+from textcat_cli.metrics.significance import compare, intervals
 from textcat_cli.metrics.strings import DICE, LEVENSHTEIN, levenshtein, similarity
 from textcat_cli.metrics.timing import duration, profile
 from textcat_cli.metrics.words import PUNCTUATION
@@ -50,12 +51,14 @@ __all__ = [
     "break_even",
     "cdf",
     "chi2",
+    "compare",
     "confusion_matrix",
     "cooccurrence",
     "duration",
     "fisher",
     "histogram",
     "intertextuality",
+    "intervals",
     "ks2",
     "kurtosis",
     "levenshtein",

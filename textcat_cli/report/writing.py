@@ -26,6 +26,14 @@ def write_report(run: Run) -> Path:
     return page
 
 
+def remove_figures_and_tables(folder: Path) -> None:
+    """Remove those of an earlier report, which may show other results."""
+    for name in get_args(ChartName):
+        (folder / "figures" / f"{name}.svg").unlink(missing_ok=True)
+    for name in get_args(TableName):
+        (folder / "tables" / f"{name}.csv").unlink(missing_ok=True)
+
+
 def publish(run: Run, folder: Path) -> Path:
     """Write a small set for a repository: `README.md`, `figures/` and `tables/`."""
     page = folder / "README.md"
