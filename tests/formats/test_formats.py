@@ -1,0 +1,40 @@
+"""What earlier releases stored still opens. The samples beside this file are never regenerated."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from textcat_cli import load_model, load_run
+from textcat_cli.experiment import manifest
+from textcat_cli.model import file
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize("version", range(1, file.FORMAT + 1))
+def test_a_stored_model_predicts_what_it_did(version):
+    model = load_model(HERE / f"model-{version}.model")
+    expected = json.loads((HERE / f"model-{version}.json").read_text())
+    for prediction, then in zip(model.predictions(expected), expected.values(), strict=True):
+        assert prediction.labels == then["labels"]
+        assert prediction.scores == pytest.approx(then["scores"], abs=1e-5)
+    assert model.explain("crude barrel").neighbours
+
+
+@pytest.mark.parametrize("version", range(1, manifest.FORMAT + 1))
+def test_a_stored_run_opens_whole(version, textcat, rows):
+    shutil.copytree(HERE / f"run-{version}", "run")
+    run = load_run("run")
+    for row in rows("run/summary.csv"):
+        summary = run.cell(row["cell"]).summary[row["split"]]
+        assert summary == pytest.approx({name: float(row[name]) for name in summary})
+    textcat("report", "run")
+    assert run.winner.id in Path("run/report.html").read_text(encoding="utf-8")
+
+
+def test_a_newer_run_is_refused_by_name(textcat):
+    Path("run").mkdir()
+    Path("run/run.json").write_text('{"format": 99}')
+    assert "format 99" in textcat("report", "run", status=1).stderr
