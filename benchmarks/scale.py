@@ -38,7 +38,8 @@ def enlarged(corpus: Corpus, times: int) -> Corpus:
                 text = " ".join(respelled.get(word, word) for word in words)
                 yield Document(document.id + letter, text, document.labels)
 
-    return Corpus(*(tuple(copies(corpus.part(part))) for part in PARTS))
+    train, validation, test = (tuple(copies(corpus.part(part))) for part in PARTS)
+    return Corpus(train, validation, test)
 
 
 def stages(corpus: Corpus) -> dict[str, float]:

@@ -10,7 +10,7 @@ from textcat_cli.experiment.results import Run
 from textcat_cli.experiment.runner import Progress, run_grid
 from textcat_cli.experiment.study import Study
 from textcat_cli.model.model import Model
-from textcat_cli.model.training import train_model
+from textcat_cli.model.training import Trained, train_model
 
 
 def _quiet(stage: str, share: float | None) -> None:
@@ -44,10 +44,7 @@ def run(
 
         progress("Writing the report", None)
         write_report(finished)
-    elif (folder / "figures").is_dir():
-        from textcat_cli.report import remove_figures_and_tables
-
-        remove_figures_and_tables(folder)
+    _remove_stale_figures(folder)
     return finished
 
 
@@ -61,4 +58,25 @@ def train(
     progress: Progress = _quiet,
 ) -> Model:
     """Run a grid, refit its winner (or `cell`), save it to `out` and return it."""
-    return train_model(source, Path(out), overrides, cell, jobs, progress).model
+    return train_with_run(source, Path(out), overrides, cell, jobs, progress).model
+
+
+def train_with_run(
+    source: Source,
+    out: Path,
+    overrides: Sequence[str],
+    cell: str | None,
+    jobs: int | None,
+    progress: Progress,
+) -> Trained:
+    trained = train_model(source, out, overrides, cell, jobs, progress)
+    _remove_stale_figures(trained.run.folder)
+    return trained
+
+
+def _remove_stale_figures(folder: Path) -> None:
+    """A run removes the page of an earlier report. Its figures must not outlive it."""
+    if (folder / "figures").is_dir() and not (folder / "report.html").exists():
+        from textcat_cli.report import remove_figures_and_tables
+
+        remove_figures_and_tables(folder)

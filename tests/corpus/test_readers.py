@@ -34,7 +34,7 @@ def to_predict(path, **options):
         ("t.tsv", "text\tcategory\nup; then, down\ta\nplain\tb\n"),
         ("t.txt", "text\tcategory\nup; then, down\ta\nplain\tb\n"),
         ("t.txt", "__label__a up; then, down\r\nplain __label__b\r\n\r\n"),
-        ("t.jsonl", '{"text":"up; then, down","label":"a"}\n\n{"Labels":["b","b"],"text":"plain"}'),
+        ("t.jsonl", '{"text":"up; then, down","label":"a"}\n\n{"Label":["b","b"],"text":"plain"}'),
         ("export", '{"text":"up; then, down","label":"a"}\n{"label":"b","text":"plain"}'),
     ],
 )
@@ -96,8 +96,18 @@ def test_unlabelled_documents_are_counted_or_kept(write):
         ("t.jsonl", '{"text":"x","label":"a","label":"b"}', "'label' is there twice"),
         ("t.jsonl", '{"text":"x","label":{"a":1}}', "where one text or number belongs"),
         ("t.jsonl", '{"text":' + "[" * 100_000, "nested at most 100"),
+        (
+            "t.jsonl",
+            '{"text":"x","label":"a","sentiment":"up"}\n{"text":"y","sentiment":"up"}',
+            "line 2: the labels would be read from 'sentiment'",
+        ),
+        (
+            "t.jsonl",
+            '{"title":"x","label":"a"}\n{"text":"y","title":"z","label":"a"}',
+            "line 2: the text would be read from 'text'",
+        ),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_faults_are_named(write, name, content, message):
     with pytest.raises(DataError, match=message):
@@ -187,7 +197,7 @@ def test_a_flat_folder_is_for_predicting(write, tmp_path):
 
 def test_predicting_keeps_a_tables_cells_and_needs_only_the_text(write):
     path = write("t.csv", "Body,note\nx,one\n,two\n")
-    options = CorpusOptions(path=path, text="body", labels="label", id="ref", split="part")
+    options = CorpusOptions(path=path, text="body", labels="label", split="part")
     with open_documents(path, options) as documents:
         assert documents.columns == ("Body", "note")
         assert [(r.document, r.cells) for r in documents] == [

@@ -104,7 +104,7 @@ def test_an_unknown_category_is_refused_before_any_work(textcat, study):
     message = textcat(
         "run", study(GRID, top="categories:\n- oil\n- grian"), *QUIET, status=2
     ).stderr
-    assert "study.yaml, line 5" in message
+    assert "study.yaml, line 8" in message
     assert "'grain'" in message
     assert not Path("results").exists()
 
@@ -173,3 +173,15 @@ def test_real_reuters(needs_reuters, tmp_path):
     run = textcat_cli.run(config, tmp_path / "a", jobs=1, report=False)
     assert run.manifest.corpus.counts["train"][:3] == [2305, 1242, 345]
     assert run.winner.summary["validation"]["micro_f1"] > 0.85
+
+
+@pytest.mark.parametrize("top", ["categories: [oil, gain]", "parents: {oil: gain}"])
+def test_a_dry_run_refuses_an_unknown_category(textcat, study, top):
+    message = textcat("run", study("[{k: 4}]", top=top), "--dry-run", status=2).stderr
+    assert "line 3" in message
+    assert "Did you mean 'grain'?" in message
+
+
+def test_a_key_of_a_block_at_the_top_is_shown_its_place(textcat, study):
+    refused = textcat("run", study("[{k: 4}]"), "--set", "classifier=svm", status=2)
+    assert "grid.0.classifier" in refused.stderr

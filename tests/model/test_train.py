@@ -92,3 +92,20 @@ def test_a_run_whose_documents_have_changed_gives_no_model(textcat, study):
     textcat("run", study("[{k: 4}]"), "--out", "run", "--no-report", "--jobs", 1)
     Path("train.csv").write_text(Path("train.csv").read_text().replace("yen", "euro"))
     assert "have changed" in textcat("train", "run", "--out", "m", "--jobs", 1, status=1).stderr
+
+
+def test_a_finished_run_can_only_be_told_where_its_files_are(textcat, study):
+    textcat("run", study("[{k: 4}]"), "--out", "run", "--no-report", "--jobs", 1)
+    train = ["train", "run", "--out", "m", "--jobs", 1, "--set"]
+    assert "config.yaml instead" in textcat(*train, "grid.0.k=5", status=2).stderr
+    Path("train.csv").rename("moved.csv")
+    assert "Saved m" in textcat(*train, "corpus.path=moved.csv").stdout
+
+
+def test_training_again_leaves_no_figure_of_the_old_results(textcat, study):
+    textcat("train", study("[{k: [4, 5]}]"), "--out", "m", "--jobs", 1)
+    textcat("report", "m.run")
+    textcat("train", "m.run", "--out", "other", "--jobs", 1)
+    assert list(Path("m.run/figures").iterdir())
+    textcat("train", study("[{k: 6}]"), "--out", "m", "--jobs", 1)
+    assert not list(Path("m.run/figures").iterdir())

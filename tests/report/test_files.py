@@ -129,3 +129,7 @@ def test_publishing_spares_what_is_not_its_own(small_run, textcat):
     assert files(Path()) == {Path("README.md"): b"Mine"}
     result = textcat("report", small_run.folder, "--publish", small_run.folder, status=2)
     assert "holds a run" in result.stderr
+    Path("paper/figures").mkdir(parents=True)
+    Path("paper/figures/figure-1.png").write_text("Mine")
+    textcat("report", small_run.folder, "--publish", "paper", status=2)
+    assert list(files(Path("paper")).values()) == [b"Mine"]

@@ -58,6 +58,41 @@ def test_expected_names_tell_a_header_from_a_title_of_its_width(read):
     assert rows == [("label", "text"), ("a", "b")]
 
 
+@pytest.mark.parametrize("header", ["text,type,channel", "details,type,channel"])
+def test_values_that_are_also_names_never_outrank_the_header(read, header):
+    content = f"{header}\nI cannot log in,incident,web\nWhere is my parcel,question,message\n"
+    rows = read(content, expect=["text", "question", "message"])
+    assert [",".join(row) for row in rows] == content.splitlines()
+
+
+@pytest.mark.parametrize("title", ["My tickets\n", "My tickets\nMarch\n\n", "Feedback\n\n"])
+def test_a_title_above_one_column(read, title):
+    with pytest.warns(TextcatWarning, match="title"):
+        rows = read(f"{title}text\nup, down\nfeedback\n", expect=["text", "feedback"])
+    assert rows == [("text",), ("up, down",), ("feedback",)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text;label\n"so it begins;a\nno label;\nand ends";b\n',
+        'label,text,notes\na,"so it begins,\nb,and ends",\n',
+        'label, text\na, "so it begins\nb, and ends"\n',
+    ],
+)
+def test_stray_quotes_are_seen_beside_empty_cells_and_spaces(read, content):
+    with pytest.raises(DataError, match="line 2: an open quote joins"):
+        read(content)
+
+
+def test_a_greeting_is_no_row_of_its_own(read):
+    assert read('text,label\n"Hi,\nhelp",a\n"Hi,\nhelp",\n')[1:] == [
+        ("Hi,\nhelp", "a"),
+        ("Hi,\nhelp", ""),
+    ]
+    assert read('id,text,label\n7,"Hi,\nhelp",\n')[1] == ("7", "Hi,\nhelp", "")
+
+
 def test_one_column_keeps_its_commas_and_its_empty_cell(read):
     rows = read('text\nup, down\n""\n\nleft, right\n', expect=["text"])
     assert rows == [("text",), ("up, down",), ("",), ("left, right",)]

@@ -43,7 +43,7 @@ def compare(
 
     run = load_run(folder)
     cells = run.cell(first), run.cell(second)
-    split = list(run.truth)[-1]
+    split = run.final_split
     if split != "test":
         warn(
             f"{folder} has no test part, so the cells are compared on validation. "

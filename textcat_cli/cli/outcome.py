@@ -16,7 +16,7 @@ MOST_SETTINGS = 5
 def print_best_per_category(run: "Run") -> None:
     if not run.cells or "validation" not in run.truth:
         return
-    split = list(run.truth)[-1]
+    split = run.final_split
     names = ("precision", "recall", run.category_score)
     rows = [
         [run.categories[i], cell.id, *(float(getattr(cell.tally[split], n)[i]) for n in names)]

@@ -3,6 +3,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from textcat_cli.model.model import Model
 
 FORMATS = ("csv", "jsonl", "xlsx")
-STANDARD_INPUT = Path("-")
 
 
 @click.command()
@@ -63,13 +63,14 @@ def predict(
         raise ConfigError("--format xlsx needs a file: add --out predictions.xlsx.")
     check_output(out, model_file, *files)
     from textcat_cli.model.file import load_model
+    from textcat_cli.model.inputs import STANDARD_INPUT
     from textcat_cli.model.labelling import Labeller
 
     model = load_model(model_file)
     labeller = Labeller(model, min_score, explain)
     inputs = (_opened(model, path, overrides) for path in files or [STANDARD_INPUT])
     opened = chain.from_iterable(inputs)
-    first = next(opened)
+    first = next(opened)  # keep `opened`: the input closes with it
     suffix = out.suffix.lower().removeprefix(".") if out else ""
     named = {"tsv": "csv", "json": "jsonl", "ndjson": "jsonl"}.get(suffix, suffix)
     kind = kind or (named if named in FORMATS else "csv" if first.columns else "jsonl")
@@ -97,10 +98,14 @@ def predict(
 def _opened(model: "Model", path: Path, overrides: tuple[str, ...]) -> Iterator["Documents"]:
     """Yields the one input, and closes it when the next is asked for."""
     from textcat_cli.corpus import Documents, open_documents, read_lines
-    from textcat_cli.model.inputs import options_for
+    from textcat_cli.model.inputs import STANDARD_INPUT, options_for
 
     options = options_for(model, path, overrides)
     if path == STANDARD_INPUT:
+        if options.format not in (None, "text", "fasttext"):
+            raise ConfigError(
+                f"standard input is a document per line. To read {options.format}, give a FILE."
+            )
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(encoding=options.encoding or "utf-8-sig", errors="strict")
         yield Documents(read_lines(sys.stdin))
@@ -112,11 +117,14 @@ def _opened(model: "Model", path: Path, overrides: tuple[str, ...]) -> Iterator[
 def _records(
     first: "Documents", rest: Iterator["Documents"], files: tuple[Path, ...], same_columns: bool
 ) -> Iterator["Record"]:
-    yield from first
-    for documents, path in zip(rest, files[1:], strict=True):
+    if len(files) < 2:
+        yield from first
+        return
+    for documents, path in zip(chain([first], rest), files, strict=True):
         if same_columns and documents.columns != first.columns:
             raise DataError(
                 f"{path} has other columns ({some(documents.columns)}) than {files[0]} "
                 f"({some(first.columns)}). Label the files one at a time, or use --format jsonl."
             )
-        yield from documents
+        name = click.format_filename(path)
+        yield from (replace(record, file=name) for record in documents)

@@ -25,24 +25,26 @@ def progress() -> Iterator[Report]:
 @contextmanager
 def _bar() -> Iterator[Report]:
     from rich.console import Console
-    from rich.progress import Progress, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
     bar = Progress(
-        *Progress.get_default_columns(),
-        "left,",
+        "{task.description}",
+        BarColumn(),
+        TaskProgressColumn(),
         TimeElapsedColumn(),
-        "so far",
+        "so far{task.fields[left]}",
         console=Console(stderr=True),
         transient=True,
-        speed_estimate_period=600,
     )
 
     def report(stage: str, share: float | None) -> None:
         if [task.description for task in bar.tasks] != [stage]:
             for task in bar.task_ids:
                 bar.remove_task(task)
-            bar.add_task(stage, total=None if share is None else 1)
-        bar.update(bar.task_ids[0], completed=share)
+            bar.add_task(stage, total=None if share is None else 1, left="")
+        if share:
+            (running,) = bar.tasks
+            bar.update(running.id, completed=share, left=f", {_left(running.elapsed or 0, share)}")
 
     with bar:
         yield report
@@ -59,5 +61,8 @@ class _Log:
             note(stage)
         elif share and now - self.told > LOG_SECONDS:
             self.told = now
-            left = timedelta(seconds=round((now - self.started) * (1 - share) / share))
-            note(f"{stage}: {share:.0%}, about {left} left")
+            note(f"{stage}: {share:.0%}, {_left(now - self.started, share)}")
+
+
+def _left(elapsed: float, share: float) -> str:
+    return f"about {timedelta(seconds=round(elapsed * (1 - share) / share))} left"

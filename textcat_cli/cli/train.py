@@ -33,10 +33,10 @@ def train(
     Example:
       textcat train data/tickets.csv --out tickets.model
     """
-    from textcat_cli.model.training import train_model
+    from textcat_cli.api import train_with_run
 
     with progress() as report_progress:
-        trained = train_model(source, out, overrides, cell, jobs, report_progress)
+        trained = train_with_run(source, out, overrides, cell, jobs, report_progress)
     model, run = trained.model, trained.run
     outcome.print_ranking(run)
     outcome.print_cell(run, "Chosen" if cell else "Winner", run.cell(model.origin.cell))

@@ -58,6 +58,10 @@ def path_of(node: Node, folder: Path) -> Path:
     """A typed path: relative to the config's `folder` or, from `--set`, to the working one."""
     base = Path.cwd() if node.where.startswith(PREFIX) else folder
     try:
-        return (base / Path(str(node)).expanduser()).resolve()
+        path = (base / Path(str(node)).expanduser()).resolve()
+        str(path).encode()  # a run writes its paths down as text
+    except UnicodeEncodeError:
+        refuse(node.where, f"a name in {base / str(node)} is not UTF-8. Rename it.")
     except (ValueError, RuntimeError) as error:
         refuse(node.where, f"{str(node)!r} is not a usable path: {error}")
+    return path

@@ -57,6 +57,7 @@ def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool =
                 corpus["test"] = text("0", corpus.where)
             if default_grid and not corpus.keys() & {"validation", "folds"} and _is_small(options):
                 corpus["folds"] = text(str(SMALL_CORPUS_FOLDS), corpus.where)
+    name = name.encode(errors="replace").decode()  # a file's name need not be UTF-8
     return replace(read_config(root, name, folder), file=file)
 
 

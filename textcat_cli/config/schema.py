@@ -15,7 +15,14 @@ from textcat_cli.config.checks import checked, each, mapping, path_of, refuse
 from textcat_cli.config.document import Items, Keys, Node, Text
 from textcat_cli.config.grid import Grid
 from textcat_cli.config.resources import Resources
-from textcat_cli.config.settings import CELL_SETTINGS, SEED, TERM_SETTINGS, Setting, word
+from textcat_cli.config.settings import (
+    CELL_SETTINGS,
+    SEED,
+    TERM_SETTINGS,
+    Setting,
+    block_settings,
+    word,
+)
 from textcat_cli.corpus import CorpusOptions
 from textcat_cli.metrics.scoring import ScoreName
 
@@ -53,6 +60,8 @@ class Config:
 
 
 def read_config(root: Keys, name: str, folder: Path) -> Config:
+    for key in (key for key in root if key not in KEYS and key in block_settings()):
+        refuse(root.place_of(key), f"{key} belongs in a block of the grid, as in grid.0.{key}.")
     mapping(root, "the config", KEYS, "corpus: {name: reuters}")
     for key, example in (("corpus", "{name: reuters}"), ("grid", "[{classifier: mbr}]")):
         if not root.get(key):

@@ -3,12 +3,13 @@
 from textcat_cli.corpus.loading import load_corpus
 from textcat_cli.corpus.options import BUILT_IN, CorpusOptions
 from textcat_cli.corpus.reading import open_documents, read_labelled, read_lines
-from textcat_cli.corpus.records import PARTS, Corpus, Document, Documents, Part, Record
+from textcat_cli.corpus.records import PARTS, ColumnNames, Corpus, Document, Documents, Part, Record
 from textcat_cli.corpus.splits import assign_folds
 
 __all__ = [
     "BUILT_IN",
     "PARTS",
+    "ColumnNames",
     "Corpus",
     "CorpusOptions",
     "Document",

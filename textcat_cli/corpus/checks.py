@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from textcat_cli.corpus.records import PARTS, Corpus, Document, copy_key
-from textcat_cli.errors import DataError, some, warn
+from textcat_cli.errors import DataError, counted, some, warn
 
 TINY_CATEGORY = 5
 
@@ -21,19 +21,15 @@ def check_corpus(corpus: Corpus, source: str) -> None:
     _warn_of_joined_labels(counts)
     if unseen := [repr(label) for label in counts if label not in trained]:
         warn(
-            f"{_count(unseen, 'label')} never seen in training, so never predicted: "
+            f"{counted(len(unseen), 'label')} never seen in training, so never predicted: "
             f"{some(unseen)}. Check their spelling, or add training documents."
         )
     if tiny := [f"{label!r} ({n})" for label, n in counts.items() if n < TINY_CATEGORY]:
         warn(
-            f"{_count(tiny, 'category', 'categories')} with fewer than {TINY_CATEGORY} documents, "
-            f"too few to learn or score: {some(tiny)}. Add documents, merge them into others, "
-            "or keep the commonest with `categories`."
+            f"{counted(len(tiny), 'category', 'categories')} with fewer than {TINY_CATEGORY} "
+            f"documents, too few to learn or score: {some(tiny)}. Add documents, merge them into "
+            "others, or keep the commonest with `categories`."
         )
-
-
-def _count(things: Sequence[object], one: str, several: str | None = None) -> str:
-    return f"1 {one}" if len(things) == 1 else f"{len(things):,} {several or one + 's'}"
 
 
 def _check_categories(train: Sequence[Document], trained: set[str], source: str) -> None:
@@ -52,8 +48,8 @@ def _check_categories(train: Sequence[Document], trained: set[str], source: str)
 def _warn_of_empty_texts(documents: Sequence[Document]) -> None:
     if empty := [document.id for document in documents if not document.text.strip()]:
         warn(
-            f"{_count(empty, 'empty document')} (ids: {some(empty)}), kept but with nothing to "
-            "learn from. Check the `text` option."
+            f"{counted(len(empty), 'empty document')} (ids: {some(empty)}), kept but with nothing "
+            "to learn from. Check the `text` option."
         )
 
 
@@ -71,14 +67,14 @@ def _warn_of_copies(corpus: Corpus) -> None:
                 disputed.append(f"{first.id} and {document.id}")
     if repeated:
         warn(
-            f"{_count(repeated, 'text')} repeated across splits, which flatters the scores "
+            f"{counted(len(repeated), 'text')} repeated across splits, which flatters the scores "
             f"(ids: {some(repeated, 3)}). Remove the copies from one side."
         )
     if disputed:
         warn(
-            f"{_count(disputed, 'copy', 'copies')} of a text with other labels than its first "
-            f"(ids: {some(disputed, 3)}). If a document has several labels, list them in one "
-            "row and set `label_separator`."
+            f"{counted(len(disputed), 'copy', 'copies')} of a text with other labels than its "
+            f"first (ids: {some(disputed, 3)}). If a document has several labels, list them in "
+            "one row and set `label_separator`."
         )
 
 
@@ -95,6 +91,11 @@ def _warn_of_lookalikes(counts: Counter[str]) -> None:
 
 
 def _warn_of_joined_labels(counts: Counter[str]) -> None:
+    if listed := next((label for label in counts if label.startswith(("['", '["'))), None):
+        warn(
+            f"Labels such as {listed!r} look like lists, and their brackets and quotes are read "
+            "as text. Save the file as JSON Lines, or write `a|b` and set `label_separator`."
+        )
     for mark in ",;|":
         for label in counts:
             if mark in label and any(piece.strip() in counts for piece in label.split(mark)):

@@ -1,13 +1,15 @@
 """Which columns hold the text, the labels, the id and the split, and the document in a row."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.options import CorpusOptions
-from textcat_cli.corpus.records import PART_NAMES, Part
+from textcat_cli.corpus.records import PART_NAMES, ColumnNames, Part
 from textcat_cli.errors import DataError, warn
 from textcat_cli.tables import Table
+from textcat_cli.tables.table import fold
 
 # A later group of names counts only where no column has a name from an earlier one.
 _TITLES = ("title", "subject", "headline")
@@ -24,6 +26,7 @@ _USUAL = {
     ),
     "id": (("id",), ("doc_id", "document_id", "ticket_id", "uid", "uuid")),
 }
+_ALL_USUAL = tuple(name for groups in _USUAL.values() for group in groups for name in group)
 
 
 @dataclass(frozen=True)
@@ -33,22 +36,44 @@ class Columns:
     id: int | None
     split: int | None
 
+    def names(self, table: Table) -> ColumnNames:
+        single = {key: (i,) for key, i in vars(self).items() if isinstance(i, int)}
+        found = {"text": self.text, **single}
+        return {key: tuple(table.columns[i] for i in places) for key, places in found.items()}
+
 
 def likely_names(options: CorpusOptions) -> list[str]:
     given = [*(options.text or ()), options.labels, options.id, options.split]
-    usual = [name for groups in _USUAL.values() for group in groups for name in group]
-    return usual + [name for name in given if name and not name.strip().isdecimal()]
+    given += [name for names in options.preferred.values() for name in names]
+    return [*_ALL_USUAL, *(name for name in given if name and not name.strip().isdecimal())]
+
+
+def is_header(line: str, names: Iterable[str] = _ALL_USUAL) -> bool:
+    """Whether a line of text holds two of these column names, between any usual separators."""
+    folded = set(map(fold, names))
+    return sum(fold(cell.strip('" \r\n')) in folded for cell in re.split("[\t,;|]", line)) > 1
+
+
+def with_preferred(table: Table, options: CorpusOptions) -> CorpusOptions:
+    """The options, naming each column of training that this table has too."""
+    present = {
+        key: names if key == "text" else names[0]
+        for key, names in options.preferred.items()
+        if all(name.strip() and len(table.find(name)) == 1 for name in names)
+    }
+    return options.model_copy(update=present)
 
 
 def find_columns(table: Table, options: CorpusOptions, purpose: Purpose) -> Columns:
+    options = with_preferred(table, options)
     text = [table.column(name) for name in options.text or ()]
     mention_likelier_text(table, options, text)
     labels = split = None
     if purpose != "predict" and options.labels:
         labels = table.column(options.labels)
-    if purpose == "train" and options.split:
+    if purpose != "predict" and options.split:
         split = table.column(options.split)
-    identifier = _find_id(table, options, purpose)
+    identifier = _find_id(table, options)
     if not text:
         taken = [labels, split, identifier]
         only = len(table.columns) == 1 and not table.has_header
@@ -84,13 +109,9 @@ def _usual_column(table: Table, key: str, taken: Sequence[int | None]) -> int:
     )
 
 
-def _find_id(table: Table, options: CorpusOptions, purpose: Purpose) -> int | None:
+def _find_id(table: Table, options: CorpusOptions) -> int | None:
     if options.id:
-        try:
-            return table.column(options.id)
-        except DataError:
-            if purpose == "train":
-                raise
+        return table.column(options.id)
     found = usual_columns(table, "id")
     return found[0] if len(found) == 1 else None
 

@@ -17,8 +17,7 @@ from textcat_cli.corpus.records import Documents
 if TYPE_CHECKING:
     from textcat_cli.corpus.options import CorpusOptions
 
-# To train, every column that the options name must be there; to evaluate, the text and the
-# labels; to predict, the text alone.
+# To predict, labels and a `split` column are not looked for.
 Purpose = Literal["train", "evaluate", "predict"]
 
 COLUMN_KEYS = ("text", "labels", "id", "split", "label_separator")

@@ -8,7 +8,7 @@ from textcat_cli.corpus.checks import check_corpus
 from textcat_cli.corpus.formats import FILE_KEYS, Format
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.reading import choose_format, keep_labelled, read_labelled
-from textcat_cli.corpus.records import PARTS, Corpus, Document, Part
+from textcat_cli.corpus.records import PARTS, ColumnNames, Corpus, Document, Part
 from textcat_cli.corpus.splits import assign_parts
 from textcat_cli.errors import DataError, some, warn
 
@@ -27,21 +27,23 @@ def load_corpus(options: CorpusOptions, seed: int) -> Corpus:
         built_in = load_built_in(options.name, options.path)
         parts = {part: list(built_in.part(part)) for part in PARTS}
         _drop_unwanted(parts, options)
-        return _corpus(parts)
+        return _corpus(parts, {})
     assert options.path is not None
-    parts = _read_main(options.path, options)
+    parts, read_from = _read_main(options.path, options)
     _drop_unwanted(parts, options)
-    _hold_out(parts, options, seed)
-    corpus = _corpus(parts)
+    _hold_out(parts, options, seed, read_from)
+    corpus = _corpus(parts, read_from)
     check_corpus(corpus, str(options.path))
     return corpus
 
 
-def _corpus(parts: _Parts) -> Corpus:
-    return Corpus(**{part: tuple(documents) for part, documents in parts.items()})
+def _corpus(parts: _Parts, read_from: ColumnNames) -> Corpus:
+    return Corpus(
+        tuple(parts["train"]), tuple(parts["validation"]), tuple(parts["test"]), read_from
+    )
 
 
-def _read_main(path: Path, options: CorpusOptions) -> _Parts:
+def _read_main(path: Path, options: CorpusOptions) -> tuple[_Parts, ColumnNames]:
     parts: _Parts = {part: [] for part in PARTS}
     reader = choose_format(path, options, "train")
     _warn_of_unused_keys(path, reader, options)
@@ -49,11 +51,11 @@ def _read_main(path: Path, options: CorpusOptions) -> _Parts:
         if not options.split and "split" in (name.strip().lower() for name in documents.columns):
             warn(f"{path}: its `split` column is not used. To follow it, set `split: split`.")
         for record in keep_labelled(path, documents, options):
-            parts[record.part].append(record.document)
-    ids = Counter(document.id for documents in parts.values() for document in documents)
+            parts[record.part or "train"].append(record.document)
+    ids = Counter(document.id for part in parts.values() for document in part)
     if repeated := [name for name, count in ids.items() if count > 1]:
         warn(f"{path}: some ids stand for several documents, all of them kept: {some(repeated)}.")
-    return parts
+    return parts, documents.read_from
 
 
 def _warn_of_unused_keys(path: Path, reader: Format, options: CorpusOptions) -> None:
@@ -73,7 +75,10 @@ def _drop_unwanted(parts: _Parts, options: CorpusOptions) -> None:
         parts["test"] = []
 
 
-def _hold_out(parts: _Parts, options: CorpusOptions, seed: int) -> None:
+def _hold_out(parts: _Parts, options: CorpusOptions, seed: int, read_from: ColumnNames) -> None:
+    # A part's own file is read whole, and need have no ids.
+    names = {key: names for key, names in read_from.items() if key != "split"}
+    alike = options.model_copy(update={"id": None, "split": None}).preferring(names)
     shares = []
     for part in _HELD_OUT:
         asked = getattr(options, part)
@@ -83,7 +88,7 @@ def _hold_out(parts: _Parts, options: CorpusOptions, seed: int) -> None:
                 f"Leave out either `{part}` or `split`."
             )
         if isinstance(asked, Path):
-            parts[part] = list(read_labelled(asked, options))
+            parts[part] = list(read_labelled(asked, alike))
         shares.append(0.0 if parts[part] else options.share(part))
     if not any(shares):
         return

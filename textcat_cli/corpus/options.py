@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator, model_validator
 
 from textcat_cli.corpus.formats import FILE_KEYS, formats
+from textcat_cli.corpus.records import ColumnNames
 from textcat_cli.errors import suggest
 from textcat_cli.tables.table import parse_delimiter, parse_quote
 
@@ -44,6 +45,18 @@ class CorpusOptions(BaseModel):
     header: bool | None = None
     encoding: str | None = None
     sheet: str | None = None
+
+    _preferred: ColumnNames = PrivateAttr(default_factory=dict)
+
+    @property
+    def preferred(self) -> ColumnNames:
+        """The columns that training was read from. They count wherever another file has them."""
+        return self._preferred
+
+    def preferring(self, names: ColumnNames) -> Self:
+        copy = self.model_copy()
+        copy._preferred = names
+        return copy
 
     def share(self, part: Literal["validation", "test"]) -> float:
         """The share of `path` to hold out for a part that has no documents of its own."""

@@ -6,11 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from textcat_cli.corpus.columns import is_header
 from textcat_cli.corpus.formats import Format, Purpose, format_by_suffix, formats
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.readers.lines import line_records
 from textcat_cli.corpus.records import Document, Documents, Record
-from textcat_cli.errors import DataError, some, warn
+from textcat_cli.errors import DataError, counted, some, warn
 from textcat_cli.tables import read_text_lines, table_format
 from textcat_cli.tables.lines import stream_lines
 
@@ -24,14 +25,36 @@ def open_documents(path: Path, options: CorpusOptions) -> AbstractContextManager
 
 def read_lines(stream: IO[str]) -> Iterator[Record]:
     """A record for each line of standard input, empty ones included."""
-    return line_records(stream_lines(stream, "standard input"))
+    records = line_records(stream_lines(stream, "standard input"))
+    for first in islice(records, 1):
+        if is_header(first.document.text):
+            warn(
+                "standard input starts like a table, but each of its lines is one document. "
+                "To label a table, give its file."
+            )
+        yield first
+    yield from records
 
 
 def read_labelled(path: Path, options: CorpusOptions) -> Iterator[Document]:
-    """Every labelled document of a file or folder, whatever part a `split` column gives it."""
+    """The labelled documents of a file or folder; with a `split` column, its test rows alone."""
     with choose_format(path, options, "evaluate").open(path, options, "evaluate") as documents:
-        for record in keep_labelled(path, documents, options):
+        for record in keep_labelled(path, _test_rows(path, documents), options):
             yield record.document
+
+
+def _test_rows(path: Path, records: Iterable[Record]) -> Iterator[Record]:
+    others = 0
+    for record in records:
+        if record.part in (None, "test"):
+            yield record
+        else:
+            others += 1
+    if others:
+        warn(
+            f"{path}: left out {counted(others, 'row')} that the `split` column does not mark as "
+            "test. To score them too, add `--set corpus.split=null`."
+        )
 
 
 def keep_labelled(
@@ -51,7 +74,7 @@ def keep_labelled(
         raise DataError(f"{path}: {fault}. Check the file, and the `labels` and `format` options.")
     if skipped:
         warn(
-            f"{path}: left out {skipped:,} unlabelled document{'s' * (skipped > 1)} "
+            f"{path}: left out {counted(skipped, 'unlabelled document')} "
             f"(first ids: {some(examples)}). To keep them as examples of no category, set "
             "`unlabelled: negative`."
         )

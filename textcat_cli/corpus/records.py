@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")
+# For `text`, `labels`, `id` and `split`, the names of the columns that were read.
+ColumnNames = dict[str, tuple[str, ...]]
 PART_NAMES: dict[str, Part] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
@@ -25,19 +27,27 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A document with its row, if it is from a table, and the part that a `split` column gives."""
+    """A document with its row, if it is from a table, and the part that a `split` column gives.
+
+    `file` is set where the documents of several files are read together.
+    """
 
     document: Document
     cells: tuple[str, ...] = ()
-    part: Part = "train"
+    part: Part | None = None
+    file: str | None = None
 
 
 @dataclass(frozen=True)
 class Documents:
-    """An open file or folder, for one pass. `columns` names the cells of each record."""
+    """An open file or folder, for one pass. `columns` names the cells of each record.
+
+    `read_from` is complete once the records have been read.
+    """
 
     records: Iterator[Record]
     columns: tuple[str, ...] = ()
+    read_from: ColumnNames = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Record]:
         return self.records
@@ -48,6 +58,7 @@ class Corpus:
     train: tuple[Document, ...]
     validation: tuple[Document, ...] = ()
     test: tuple[Document, ...] = ()
+    read_from: ColumnNames = field(default_factory=dict, compare=False)
 
     def part(self, name: Part) -> tuple[Document, ...]:
         documents: tuple[Document, ...] = getattr(self, name)

@@ -11,12 +11,11 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats
+from textcat_cli.cells.dataset import Split
 from textcat_cli.errors import ConfigError, DataError, TextcatError, some, suggest
 from textcat_cli.experiment.manifest import CellEntry, Manifest, read_manifest
 from textcat_cli.experiment.store import Store, Stored, unpack
 from textcat_cli.metrics.scoring import ScoreName, Tally
-
-Split = Literal["validation", "test"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +62,11 @@ class Run:
     def select_by(self) -> ScoreName:
         name: ScoreName = self.manifest.config["select_by"]
         return name
+
+    @property
+    def final_split(self) -> Split:
+        """The part to report: test, or validation where there is none."""
+        return list(self.truth)[-1]
 
     @property
     def category_score(self) -> Literal["pr_mean", "f1"]:

@@ -10,6 +10,7 @@ import numpy as np
 from textcat_cli.cells.dataset import Dataset
 from textcat_cli.cells.spec import Cell
 from textcat_cli.config.settings import MAIN_SETTINGS
+from textcat_cli.errors import counted
 from textcat_cli.experiment import folder as run_folder
 from textcat_cli.experiment.collector import Collector
 from textcat_cli.experiment.csv_files import write_csv_files
@@ -93,7 +94,7 @@ def _compute(
         progress("Counting terms", None)
         workload = Workload.of(dict(plan.count(dataset)), dataset)
     with _timed(timings, "fit"):
-        stage = f"Running {len(cells):,} cell{'s' * (len(cells) > 1)}"
+        stage = f"Running {counted(len(cells), 'cell')}"
         progress(stage, 0)
         executor.share(workload)
         tasks, expected = plan.tasks(dataset)

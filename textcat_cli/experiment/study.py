@@ -5,8 +5,8 @@ from typing import Self
 
 from textcat_cli.cells.dataset import Dataset, UnknownCategoryError
 from textcat_cli.config import Config
-from textcat_cli.corpus import load_corpus
-from textcat_cli.errors import ConfigError, suggest
+from textcat_cli.corpus import ColumnNames, load_corpus
+from textcat_cli.errors import ConfigError, suggest, warn
 from textcat_cli.experiment.manifest import CorpusEntry
 from textcat_cli.experiment.store import key_of
 
@@ -16,6 +16,7 @@ class Study:
     config: Config
     dataset: Dataset
     fingerprint: str
+    read_from: ColumnNames
 
     @classmethod
     def load(cls, config: Config) -> Self:
@@ -29,7 +30,7 @@ class Study:
         _check_parts(config, dataset)
         _check_parents(config, dataset)
         dataset.warn_of_empty_categories()
-        return cls(config, dataset, corpus.fingerprint)
+        return cls(config, dataset, corpus.fingerprint, corpus.read_from)
 
     def entry(self) -> CorpusEntry:
         """Under cross-validation, train and validation are the same documents."""
@@ -44,6 +45,20 @@ class Study:
             exclusive=data.exclusive,
             key=key_of(self.fingerprint, data.categories, data.folds),
         )
+
+
+def check_named_categories(config: Config) -> None:
+    """Refuse unknown categories before a run, if that takes no download."""
+    corpus = config.corpus
+    if not (config.parents or isinstance(config.categories, tuple)):
+        return
+    if corpus.name and not corpus.path:
+        from textcat_cli.corpus.reuters import installed
+
+        if not installed(corpus.name):
+            warn(f"{corpus.name} is not on this machine yet, so the categories are not checked.")
+            return
+    Study.load(config)
 
 
 def _check_parts(config: Config, dataset: Dataset) -> None:

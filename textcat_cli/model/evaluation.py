@@ -60,6 +60,12 @@ def evaluate_model(
     if unseen:
         outcome = "are ignored" if left_out else "count as missed"
         warn(f"labels never seen in training {outcome}: {names}")
+    support = counts[0] + counts[2]
+    if absent := [name for name, n in zip(model.categories, support, strict=True) if not n]:
+        warn(
+            "categories with no documents here count as 0 in macro_f1 and weighted_pr_mean: "
+            + some(absent)
+        )
     added = [] if left_out else sorted(unseen)
     counts = np.pad(counts, ((0, 0), (0, len(added))))
     counts[2, len(known) :] = [unseen[label] for label in added]

@@ -94,7 +94,7 @@ def fit_model(study: Study, run: Run, cell: Cell, executor: Executor, progress: 
 def _origin(study: Study, run: Run, cell: Cell, categories: int) -> Origin:
     data, corpus, result = study.dataset, study.config.corpus, run.cell(cell.id)
     seen = {label for row in data.known for label in data.documents[row].labels}
-    keys = {*FILE_KEYS, "format", "unlabelled"} - {"split"}
+    keys = {*FILE_KEYS, "format", "unlabelled"} - {"split", "id"}
     reading = corpus.model_dump(mode="json", include=keys, exclude_defaults=True)
     return Origin(
         cell=cell.id,
@@ -104,6 +104,7 @@ def _origin(study: Study, run: Run, cell: Cell, categories: int) -> Origin:
         weights=None if run.weights is None else run.weights[:categories].tolist(),
         left_out=sorted(seen - set(data.categories)),
         reading={"unlabelled": "negative"} if corpus.name else reading,
+        columns=study.read_from,
         suffix=corpus.path.suffix.lower() if corpus.path else "",
         versions=versions(),
     )

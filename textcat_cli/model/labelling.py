@@ -37,7 +37,8 @@ class Labeller:
             why = asdict(one.explanation) if one.explanation else {}
             if not self.model.examples:
                 why.pop("neighbours", None)
-            yield {"id": one.record.document.id, **vars(one.prediction), **why}
+            file = {"file": one.record.file} if one.record.file else {}
+            yield {**file, "id": one.record.document.id, **vars(one.prediction), **why}
 
     def rows(self, columns: Sequence[str], labelled: Iterable[Labelled]) -> Iterator[list[object]]:
         """A header, then the input's own cells and ours. `score` is the best category's."""

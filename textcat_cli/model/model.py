@@ -22,8 +22,8 @@ class Origin(BaseModel):
     """Where a model came from.
 
     `reading` holds the `corpus` options that its documents were read with, from a file ending in
-    `suffix`. `left_out` are the labels that were not chosen as categories. `weights` are the
-    validation counts behind `weighted_pr_mean`.
+    `suffix`, and `columns` the names of the columns read. `left_out` are the labels that were not
+    chosen as categories. `weights` are the validation counts behind `weighted_pr_mean`.
     """
 
     cell: str
@@ -33,6 +33,7 @@ class Origin(BaseModel):
     weights: list[float] | None
     left_out: list[str]
     reading: dict[str, Any]
+    columns: dict[str, tuple[str, ...]]
     suffix: str
     versions: dict[str, str]
 

@@ -8,7 +8,7 @@ from textcat_cli.cells.spec import Cell
 from textcat_cli.config import Config, Source, load_source
 from textcat_cli.errors import ConfigError, DataError, suggest
 from textcat_cli.experiment.executors import open_executor
-from textcat_cli.experiment.folder import check_usable, is_run
+from textcat_cli.experiment.folder import CONFIG, check_usable, is_run
 from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.experiment.runner import Progress, run_grid
 from textcat_cli.experiment.store import key_of
@@ -16,6 +16,8 @@ from textcat_cli.experiment.study import Study
 from textcat_cli.model.file import save_model
 from textcat_cli.model.fitting import fit_model
 from textcat_cli.model.model import Model
+
+_PLACES = ("corpus.path", "corpus.validation", "corpus.test", "plugins")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ def train_model(
     run = None
     if isinstance(source, str | Path) and is_run(Path(source)):
         run = load_run(source)
+        _check_overrides(run, overrides)
         config = load_source(run.manifest.config, overrides)
     else:
         config = load_source(source, overrides, test_part=False)
@@ -67,6 +70,15 @@ def train_model(
     out.parent.mkdir(parents=True, exist_ok=True)
     save_model(model, out)
     return Trained(model, run)
+
+
+def _check_overrides(run: Run, overrides: Sequence[str]) -> None:
+    for override in overrides:
+        if override.partition("=")[0].strip() not in _PLACES:
+            raise ConfigError(
+                f"--set {override}: a finished run cannot change, but for where its files now are "
+                f"({', '.join(_PLACES)}). Train on {run.folder / CONFIG} instead."
+            )
 
 
 def _check_target(out: Path, config: Config) -> None:

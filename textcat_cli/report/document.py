@@ -2,12 +2,11 @@
 
 from pathlib import PurePath
 
-from textcat_cli.errors import DataError
+from textcat_cli.errors import DataError, counted
 from textcat_cli.experiment.results import Run
 from textcat_cli.report.blocks import Document, Section
 from textcat_cli.report.sections import categories, classifiers, curves, heat_map, rerun, winner
 from textcat_cli.report.standings import Standings
-from textcat_cli.report.words import counted
 
 _CORPORA = {"reuters": "NLTK's copy of Reuters-21578", "reuters21578": "Reuters-21578"}
 

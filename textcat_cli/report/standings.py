@@ -8,7 +8,8 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats
-from textcat_cli.experiment.results import CellResult, Run, Split
+from textcat_cli.cells.dataset import Split
+from textcat_cli.experiment.results import CellResult, Run
 from textcat_cli.metrics.significance import ALPHA, adjusted_p
 from textcat_cli.report.words import points
 
@@ -62,7 +63,7 @@ class Standings:
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        split = list(run.truth)[-1]
+        split = run.final_split
         tested = _against_winner(run, split)
 
         def entry(cells: tuple[CellResult, ...], p: float | None) -> Entry:

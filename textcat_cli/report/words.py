@@ -26,10 +26,6 @@ def change(ours: float, theirs: float) -> str:
     return f"{difference:+.1f}" if difference else "0.0"
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def weighting(settings: Mapping[str, Any]) -> str:
     return f"{settings['local']}-{settings['global']}"
 

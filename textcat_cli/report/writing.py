@@ -43,12 +43,19 @@ def publish(run: Run, folder: Path) -> Path:
         )
     if (folder / "run.json").exists():
         raise ConfigError(f"{folder} holds a run and its own figures. Publish to another folder.")
+    theirs = [*folder.glob("figures/[!.]*"), *folder.glob("tables/[!.]*")]
+    if theirs and not page.exists():
+        raise ConfigError(
+            f"{theirs[0]} was not published by textcat, so it is left as it is. "
+            "Publish to another folder."
+        )
     report = document.for_publishing(run)
     files = {f"{chart.name}.svg": render(chart) for chart in report.charts}
     files |= {f"{c.name}.png": render(c, "png") for c in report.charts if c.name == _COVER}
+    folder.mkdir(parents=True, exist_ok=True)
+    write_text(page, pages.markdown(report))  # first, since it marks the folder as ours
     _write_figures(folder, files, ["svg", "png"])
     _write_tables(folder, report.tables)
-    write_text(page, pages.markdown(report))
     return page
 
 

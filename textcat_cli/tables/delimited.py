@@ -160,7 +160,9 @@ def _read_rows(path: Path, lines: Iterable[str], dialect: _Dialect) -> Iterator[
 def _are_rows(lines: Sequence[str], cells: Sequence[str], dialect: _Dialect) -> bool:
     """Whether two stray quotes, not a cell with line breaks, may have made one row of these."""
     mark = dialect.delimiter
-    # In prose, a comma or semicolon is followed by a space or ends the line.
-    separator = re.compile("\t" if mark == "\t" else re.escape(mark) + r"(?!\s)")
+    # In prose a space follows a comma or semicolon, and a greeting's comma ends its line.
+    ends_rows = mark != "," or (len(cells) > 2 and not cells[-1])
+    prose = "" if mark == "\t" or dialect.spaced else "(?! )" if ends_rows else r"(?!\s)"
+    separator = re.compile(re.escape(mark) + prose)
     counts = (len(separator.findall(line)) for line in lines if line.strip())
     return len(cells) > 1 and all(count == len(cells) - 1 for count in counts)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from textcat_cli.errors import DataError, some, warn
+from textcat_cli.errors import DataError, counted, some, warn
 from textcat_cli.tables.table import Row, Table, fold
 
 SAMPLE_ROWS = 200
@@ -42,13 +42,21 @@ def count_titles(sample: Sequence[Row], header: bool | None, names: Collection[s
     return start if set_apart or all(row.filled == 1 for row in top[:start]) else 0
 
 
-def _likeness(top: Sequence[Row], i: int, width: int, names: Collection[str]) -> tuple[int, bool]:
+def _likeness(top: Sequence[Row], i: int, width: int, names: Collection[str]) -> tuple[int, ...]:
     """How much row `i` looks like the header."""
-    named = named_cells(top[i], names)
-    # One name may be a label that happens to be such a word, unless only titles are above it.
-    if named == 1 and any(row.filled >= top[i].filled for row in top[:i]):
-        return -1, False
-    return named, named > 0 and top[i].reach == width
+    row, named = top[i], named_cells(top[i], names)
+    rivals = [above for above in top[:i] if above.filled >= row.filled]
+    if not (named and rivals):
+        return named, named > 0 and row.reach == width
+    # A value such as `question` is a name too, so it takes more to outrank an equally full row.
+    unrivalled = not any(named_cells(above, names) for above in rivals)
+    if row.filled == 1:
+        set_apart = row.line > top[i - 1].line + 1
+        wins = i <= 2 and all(above.filled == 1 for above in rivals) and (unrivalled or set_apart)
+    else:
+        terse = all(len(cell.split()) <= 3 for cell in row.cells)
+        wins = named == row.filled or (named > 1 and unrivalled and terse)
+    return (named, row.reach == width, row.filled == 1) if wins else (-1,)
 
 
 def build_table(
@@ -126,7 +134,7 @@ def _ragged(path: Path, row: Row, width: int, *, in_sheet: bool) -> DataError:
             f"{path}, row {row.line}: column {row.reach} is filled, but the table has {width} "
             "columns. Give that column a heading, or clear it."
         )
-    found = f"{len(row.cells)} cell{'s' * (len(row.cells) != 1)}"
+    found = counted(len(row.cells), "cell")
     return DataError(
         f"{path}, line {row.line}: {found} where the table has {width}. Put quotes around a cell "
         "that holds the separator or a line break, remove any title or note, or set the "

@@ -1,4 +1,4 @@
-"""A document per file, in a subfolder per category or, to predict, in a flat folder."""
+"""A document per file, in a subfolder per category or, to predict, anywhere in a folder."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,14 +18,13 @@ _SYSTEM_NAMES = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"
 @contextmanager
 def _open(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
     entries = _entries(path)
-    categories = [entry for entry in entries if entry.is_dir()]
-    loose = [entry for entry in entries if not entry.is_dir()]
-    if categories and loose:
-        strays = some(entry.name for entry in loose)
-        warn(f"{path}: left out the files that are in no category's folder: {strays}.")
     if purpose != "predict":
-        _check_layout(path, categories)
-    files = (file for top in categories or loose for file in _walk(top, ()))
+        strays = some(entry.name for entry in entries if not entry.is_dir())
+        entries = [entry for entry in entries if entry.is_dir()]
+        _check_layout(path, entries)
+        if strays:
+            warn(f"{path}: left out the files that are in no category's folder: {strays}.")
+    files = (file for top in entries for file in _walk(top, ()))
     yield Documents(_record(path, file, options.encoding) for file in files)
 
 
@@ -73,6 +72,10 @@ def _record(root: Path, file: Path, encoding: str | None) -> Record:
                 raise too_long(str(file))
             pieces.append(line)
     name = file.relative_to(root)
+    try:
+        str(name).encode()
+    except UnicodeEncodeError:
+        raise DataError(f"{file}: its name or its folder's is not UTF-8. Rename it.") from None
     return Record(Document(name.as_posix(), "".join(pieces), name.parts[:-1][:1]))
 
 

@@ -16,12 +16,14 @@ from textcat_cli.corpus.columns import (
     parse_part,
     split_labels,
     usual_columns,
+    with_preferred,
 )
 from textcat_cli.corpus.formats import COLUMN_KEYS, Format, Purpose
 from textcat_cli.corpus.options import CorpusOptions
-from textcat_cli.corpus.records import Document, Documents, Record
+from textcat_cli.corpus.records import ColumnNames, Document, Documents, Record
 from textcat_cli.errors import DataError, warn
 from textcat_cli.tables import Table, read_text_lines
+from textcat_cli.tables.table import fold
 
 MAX_DEPTH = 100
 
@@ -34,22 +36,32 @@ _SHAPE = 'JSON Lines has one whole object on each line, such as {"text": "...", 
 @contextmanager
 def _open(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
     with closing(read_text_lines(path, options.encoding)) as lines:
-        yield Documents(_records(path, lines, options, purpose))
+        read_from: ColumnNames = {}
+        yield Documents(_records(path, lines, options, purpose, read_from), read_from=read_from)
 
 
 def _records(
-    path: Path, lines: Iterable[str], options: CorpusOptions, purpose: Purpose
+    path: Path,
+    lines: Iterable[str],
+    options: CorpusOptions,
+    purpose: Purpose,
+    read_from: ColumnNames,
 ) -> Iterator[Record]:
     @lru_cache(maxsize=256)
     def columns_of(keys: tuple[str, ...]) -> Columns:
         table = _as_table(path, keys)
-        named = table.find(options.labels) if options.labels else usual_columns(table, "labels")
+        labels = with_preferred(table, options).labels
+        named = table.find(labels) if labels else usual_columns(table, "labels")
         if not named and purpose != "predict":
             # An object with no key for its labels is unlabelled, as if that key were null. A
             # missing text is reported first, so that the message lists only real keys.
             find_columns(table, options, "predict")
             table = _as_table(path, (*keys, options.labels or "labels"))
-        return find_columns(table, options, purpose)
+        columns = find_columns(table, options, purpose)
+        for key, names in columns.names(table).items():
+            if key != "labels" or named:
+                _check_same(path, key, names, read_from.setdefault(key, names))
+        return columns
 
     first_keys, saw_labels = None, False
     filled = ((n, line) for n, line in enumerate(lines, 1) if line.strip())
@@ -68,6 +80,15 @@ def _records(
     if first_keys and not saw_labels:
         # No object had the key: this raises the message that lists those they do have.
         find_columns(_as_table(path, first_keys), options, purpose)
+
+
+def _check_same(path: Path, key: str, names: Sequence[str], earlier: Sequence[str]) -> None:
+    """An object that lacks a key must not have another of its keys read in that one's place."""
+    if key != "id" and list(map(fold, names)) != list(map(fold, earlier)):
+        raise DataError(
+            f"{path}: the {key} would be read from {names[0]!r} here, and from {earlier[0]!r} "
+            f"above. Choose one with `--set corpus.{key}=KEY`."
+        )
 
 
 def _as_table(path: Path, keys: tuple[str, ...]) -> Table:

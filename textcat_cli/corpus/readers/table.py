@@ -1,6 +1,5 @@
 """CSV, TSV and xlsx: a document per row."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from textcat_cli.corpus.columns import (
     Columns,
     find_columns,
+    is_header,
     likely_names,
     parse_part,
     split_labels,
@@ -19,7 +19,6 @@ from textcat_cli.corpus.records import Document, Documents, Record
 from textcat_cli.errors import DataError, warn
 from textcat_cli.tables import Table, TableFormat, TableOptions, open_table
 from textcat_cli.tables.opening import SUFFIXES
-from textcat_cli.tables.table import fold
 
 
 @contextmanager
@@ -38,7 +37,7 @@ def _open(
                 f"{path}: the first row was taken for a header. Set `header: true` if it is one, "
                 "and `header: false` if it is a document."
             )
-        yield Documents(_records(table, columns, options), table.columns)
+        yield Documents(_records(table, columns, options), table.columns, columns.names(table))
 
 
 def _records(table: Table, columns: Columns, options: CorpusOptions) -> Iterator[Record]:
@@ -67,11 +66,8 @@ def _records(table: Table, columns: Columns, options: CorpusOptions) -> Iterator
 
 def _recognises(lines: Sequence[str], options: CorpusOptions) -> bool:
     """A header of two likely names, or the separator that the options lead one to expect."""
-    names = {fold(name) for name in likely_names(options)}
-    for line in lines:
-        cells = [fold(cell.strip('" \r\n')) for cell in re.split("[\t,;|]", line)]
-        if sum(cell in names for cell in cells) > 1:
-            return True
+    if any(is_header(line, likely_names(options)) for line in lines):
+        return True
     expected = options.delimiter or ("\t" if options.text else None)
     return bool(expected and lines and all(expected in line for line in lines))
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from textcat_cli.errors import counted
 from textcat_cli.report.blocks import Column, Table
 from textcat_cli.report.paper import printed
 from textcat_cli.report.paper.reproduction import Choice, Reproduction, Result, is_local_global
-from textcat_cli.report.words import change, counted, points, weighting
+from textcat_cli.report.words import change, points, weighting
 
 TOTAL = "weighted mean"
 _WORDS = {"svd": "SVD", "truncate": "Truncation", "mbr": "MBR", "neural": "neural"}

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from textcat_cli.errors import counted
 from textcat_cli.experiment.results import CellResult
 from textcat_cli.report.blocks import Chart, Column, Section, Table
 from textcat_cli.report.drawing import (
@@ -16,7 +17,7 @@ from textcat_cli.report.drawing import (
     within_scale,
 )
 from textcat_cli.report.standings import Standings
-from textcat_cli.report.words import counted, points
+from textcat_cli.report.words import points
 
 MOST_ROWS = 30
 

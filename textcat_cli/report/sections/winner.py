@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+from textcat_cli.errors import counted
 from textcat_cli.experiment.results import CellResult
 from textcat_cli.metrics.significance import RESAMPLES, intervals
 from textcat_cli.report.blocks import Block, Column, Headline, Section, Table
 from textcat_cli.report.standings import Entry, Standings, Verdict
-from textcat_cli.report.words import MEANINGS, change, counted, members, points
+from textcat_cli.report.words import MEANINGS, change, members, points
 
 _RELATIONS: dict[Verdict, str] = {
     "cannot be told apart": "cannot be told from",
