@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from textcat_cli.metrics.scoring import Floats
+from textcat_cli.arrays import Floats
 
 # Floats hold every whole number up to here.
 LARGEST_COUNT = 2**53

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textcat_cli.arrays import Floats
 from textcat_cli.metrics import checks
-from textcat_cli.metrics.scoring import Floats
 
 FISHER_MOST = 10**11
 # Expected counts copied from a book are rounded, so their total may be a little off.

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from textcat_cli.arrays import Floats
 from textcat_cli.metrics import checks
-from textcat_cli.metrics.scoring import Floats
 
 
 def _scaled(values: Floats) -> tuple[Floats, int]:

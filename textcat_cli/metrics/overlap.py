@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from textcat_cli.arrays import Floats
 from textcat_cli.metrics import checks
-from textcat_cli.metrics.scoring import Floats
 from textcat_cli.metrics.words import words
 
 Ngram = tuple[str, ...]

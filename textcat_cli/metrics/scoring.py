@@ -6,12 +6,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from textcat_cli.arrays import Flags, Floats
+
 ScoreName = Literal[
     "micro_precision", "micro_recall", "micro_f1", "macro_f1", "weighted_pr_mean", "accuracy"
 ]
 SCORE_NAMES: tuple[ScoreName, ...] = get_args(ScoreName)
-
-Floats = NDArray[np.float64]
 
 
 def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
@@ -37,7 +37,7 @@ class Tally:
     documents: NDArray[Any]
 
     @classmethod
-    def of(cls, truth: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> "Tally":
+    def of(cls, truth: Flags, predicted: Flags) -> "Tally":
         tp = np.count_nonzero(truth & predicted, axis=0)
         return cls(
             tp=tp,
@@ -102,7 +102,7 @@ def weighted_mean(values: ArrayLike, weights: ArrayLike) -> Floats:
     return ratio(np.multiply(values, weights).sum(axis=-1), np.sum(weights, axis=-1))
 
 
-def break_even(truth: NDArray[np.bool_], scores: NDArray[np.floating]) -> Floats:
+def break_even(truth: Flags, scores: Floats) -> Floats:
     """For each category, the precision among its `support` highest-scored documents.
 
     Documents tied at the cut are credited in proportion, so their order does not matter.

@@ -11,11 +11,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
-from textcat_cli.metrics.scoring import SCORE_NAMES, Floats, ScoreName, Tally, ratio
-
-Flags = NDArray[np.bool_]
+from textcat_cli.arrays import Flags, Floats
+from textcat_cli.metrics.scoring import SCORE_NAMES, ScoreName, Tally, ratio
 
 RESAMPLES = 2_000
 ALPHA = 0.05
@@ -127,6 +125,9 @@ class _Outcomes:
             # The other scores pool the categories anyway; with hundreds, doing it now is quicker.
             counts = [count.sum(axis=1) for count in counts]
         columns = np.column_stack([*counts, (truth == predicted).all(axis=1)])
+        # Imported here, as every metrics command loads this module, and most need no SciPy.
+        from scipy import sparse
+
         table = sparse.csr_array(columns, dtype=np.int32).T
         return cls(table, table.sum(axis=1)[:, None])
 
