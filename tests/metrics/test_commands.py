@@ -33,6 +33,7 @@ ANSWERS = {
     "chi2 20,10 10,20": {"statistic": 20 / 3, "p": 0.009823275, "df": 1},
     "chi2 30,10 --expected 25,15 --df 2": {"statistic": 8 / 3, "p": 0.2635971, "df": 2},
     "ks2 1,2,3,4 5,6,7,8 --exact": {"statistic": 1, "p": 2 / 70},
+    "ks2 '1,5 2,5' '2,75 3,5' --decimal comma --exact": {"statistic": 1, "p": 1 / 3},
     "agreement 2,0 2,0 1,1 0,2": {"agreement": 7 / 15},
     f"confusion_matrix {VOTES}": {"tp": 3, "tn": 4, "fp": 1, "fn": 2},
     f"test {VOTES}": {"accuracy": 0.7, "precision": 0.75, "recall": 0.6, "f1": 2 / 3},
@@ -60,7 +61,7 @@ def test_answers(textcat, line):
 def test_every_function_is_a_command():
     functions = [name for name in library.__all__ if callable(getattr(library, name))]
     missing = {name for name in functions if group.get_command(None, name) is None}
-    assert missing == {"Tally", "break_even"}
+    assert missing == {"Tally", "break_even", "compare", "intervals"}
 
 
 @pytest.mark.parametrize("name", group.commands)
@@ -99,7 +100,10 @@ def test_examples_in_the_help_work(textcat, name):
         ("chi2 1,2 -3,4", "row 2, column 1: -3 is negative"),
         ("fisher 1 2 3", "4 counts, not 3"),
         ("agreement 3,0 1,1", "row 2: its votes add up to 2"),
-        ("ks2 1,2 3,4 5,6", "two samples"),
+        ("ks2 1,2,3 3,4,5 5,6,7", "two samples"),
+        ("ks2 '1,5 2,5 3,5' '4,5 5,5 6,5'", "argument 1: '1,5' may be one number or a list"),
+        ("ks2 1,5 2,5 3,5", "--decimal comma"),
+        ("test a,a --label-separator |", "--positive"),
         ("test ham,spam", "--positive"),
         ("test ham,spam --positive spma", "Did you mean 'spam'?"),
         ("similarity a b c", "two texts"),

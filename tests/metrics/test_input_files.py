@@ -6,6 +6,8 @@ import openpyxl
 import pytest
 from pytest import approx
 
+from textcat_cli.cli.common import printable
+
 SUMMARY = """\
 cell,k,classifier,split,micro_f1,tp,fp,fn,tn
 a,100,mbr,validation,0.1,0,0,0,0
@@ -86,6 +88,7 @@ def test_columns_of_a_run(ask):
 
 def test_roc_finds_its_columns_by_name(ask):
     found, _ = ask("roc --where classifier=mbr --where split=test", SUMMARY)
+    assert found.pop("columns") == ["tp", "tn", "fp", "fn"]
     assert found == {"roc": [[0, 0], [0, 0.5], [0.1, 0.8], [1, 1]], "auc": approx(0.875)}
 
 
@@ -111,9 +114,120 @@ def test_a_table_as_people_save_it(ask, options, content):
     assert ask(f"chi2 {options}", content)[0]["statistic"] == approx(20 / 3)
 
 
-def test_tables_with_decimal_commas_or_row_numbers(ask):
-    assert ask("auc", "0,25;1\n0,75;0,5\n")[0] == {"auc": 0.375}
-    assert "steps of 1" in ask("chi2", "year,yes,no\n2023,20,10\n2024,10,20\n")[1]
+def test_a_table_with_decimal_commas(ask):
+    assert ask("auc", "0,25;1\n0,75;0,5\n")[0] == {"auc": 0.375, "columns": ["1", "2"]}
+
+
+@pytest.mark.parametrize("labels", [(2023, 2024, 2025), (5, 10, 50), (17, 3, 9)])
+def test_numbers_that_may_label_the_rows(ask, labels):
+    content = "dose,no,yes\n{},20,30\n{},21,29\n{},20,30\n".format(*labels)
+    found, warnings = ask("chi2", content)
+    assert found["columns"] == ["dose", "no", "yes"]
+    assert "column 'dose' is read as counts" in warnings
+    found, warnings = ask("chi2 --column no --column yes", content)
+    assert (found["columns"], warnings) == (["no", "yes"], "")
+
+
+def test_votes_are_not_taken_for_labels(ask):
+    assert not ask("agreement", "a,b\n3,0\n1,2\n")[1]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "g,no,yes,All\na,20,30,50\nb,31,19,50\nAll,51,49,100\n",
+        "g,no,yes,All\n0,20,30,50\n1,31,19,50\nAll,51,49,100\n",
+        "g,no,yes\na,20,30\nb,31,19\n,51,49\n",
+        "g,no,yes,\na,20,30,50\nb,31,19,50\n",
+        "g,Total,no,yes\nAll adults,100,51,49\na,50,20,30\nb,50,31,19\n",
+        "g,no,yes\na,20,30\na Total,20,30\nb,31,19\nb Total,31,19\nGrand Total,51,49\n",
+    ],
+)
+def test_totals_of_a_table_are_left_out(ask, content):
+    found, warnings = ask("chi2", content)
+    assert (found["p"], found["columns"]) == (approx(0.02778, abs=1e-5), ["no", "yes"])
+    assert "as a total" in warnings
+
+
+@pytest.mark.parametrize(
+    ("options", "content"),
+    [
+        ("", "g,x\nA,1\nA,2\nTotal,3\nSource: ONS,\n"),
+        ("", "g,x\nA,1\nA,2\n,3\n"),
+        ("", "g,x\nA,1\nSubtotal,1\nB,2\nSubtotal,2\n"),
+        ("", "g,x\nTotal A,1\nA,1\nTotal B,2\nB,2\n"),
+        ("", "year,g,x\n2024,A,1\n2024,B,2\n2024,Total,3\n"),
+        ("--where year=2024", "year,g,x\n2024,A,1\n2024,B,2\n2024,Total,3\n2025,A,9\n"),
+    ],
+)
+def test_totals_of_a_column_are_left_out(ask, options, content):
+    found, warnings = ask(f"mean --column x {options}", content)
+    assert found == {"mean": 1.5}
+    assert "as a total" in warnings
+
+
+@pytest.mark.parametrize(
+    ("line", "content", "cause"),
+    [
+        ("chi2", "g,a,b\nx,20,30\ny,31,19\nboth,51,49\n", "line 4: the last row is the sum"),
+        ("chi2", "20,30,50\n31,19,50\n", "column 3: the last column is the sum"),
+        ("chi2", "20 30\n31 19\n51 49\n", "the last row is the sum"),
+        ("mean --column x", "g,x\na,1\nb,2\nc,4\nd,7\n", "the last row is the sum"),
+        ("mean --column x", "g,x\nAML,1\nALL,5\nCML,3\n", "'ALL' is named like a total"),
+    ],
+)
+def test_what_only_may_be_a_total_is_kept(ask, line, content, cause):
+    found, warnings = ask(line, content)
+    assert cause in warnings
+    assert ask(f"{line} --keep-totals", content) == (found, "")
+
+
+def test_totals_can_be_asked_for(ask):
+    content = "firm,x\nShell,1\nTotal,5\n"
+    assert ask("mean --column x --keep-totals", content) == ({"mean": 3}, "")
+    assert ask("mean --column x --where firm=Total", content) == ({"mean": 5}, "")
+    assert "--keep-totals" in ask("mean --column x", "g,x\nTotal,1\n", status=1)[1]
+
+
+@pytest.mark.parametrize(
+    ("value", "cell", "other"),
+    [
+        ("1", "1.0", "10"),
+        ("0.00001", "1e-05", "0"),
+        ("0.5", "0,5", "5"),
+        ("1", "1", "1.000"),
+        ("7", "7", "007"),
+        ("12345678901234567890", "12345678901234567890", "12345678901234567891"),
+        ("-ve", "'-ve", "ve"),
+    ],
+)
+def test_where_matches_what_a_cell_means(ask, value, cell, other):
+    content = f"C;x\n{cell};1\n{other};2\n"
+    assert ask(f"mean --column x --where C={value}", content) == ({"mean": 1}, "")
+
+
+def test_where_names_what_matches_nothing_or_too_much(ask):
+    line = "mean --column tp --where classifier=mbr --where classifier=smv"
+    assert "classifier=smv adds no row" in ask(line, SUMMARY)[1]
+    assert "'1.1', '1.10'" in ask("mean --column x --where v=1.1", "v,x\n1.1,1\n1.10,2\n")[1]
+
+
+@pytest.mark.parametrize("mark", "|,;")
+def test_several_labels_in_a_cell(ask, mark):
+    content = 'label,predicted\n"a|b","a|b"\na,a\nb,"a|b"\n"b| a",a\nb,b\n'.replace("|", mark)
+    line = "confusion-matrix --positive a"
+    assert f"--label-separator '{mark}'" in ask(line, content, status=1)[1]
+    found = ask(f"{line} --label-separator '{mark}'", content)
+    assert found == ({"tp": 3, "tn": 1, "fp": 1, "fn": 0}, "")
+    assert ask(f"{line} --label-separator none", content)[0]["tp"] == 1
+
+
+def test_a_label_that_was_saved_with_an_apostrophe(ask):
+    assert ask("recall --positive=-ve", "label,predicted\n-ve,'-ve\n") == ({"recall": 1}, "")
+
+
+def test_what_a_terminal_would_obey_is_spelled_out():
+    assert printable("é\n\x9b\u2028\u202e\u2066") == r"é\n\x9b\u2028\u202e\u2066"
 
 
 def test_labels(ask):
@@ -137,7 +251,7 @@ def test_labels(ask):
         ("mean --column k --where split=tset", SUMMARY, "holds 'validation', 'test'"),
         ("mean", "1,5\n2,5\n", "line 1: '1,5' may be one number or a list"),
         ("mean", "1\n2\nx\n", "line 3: 'x'"),
-        ("chi2", "a,b\n1,2\n\n3,-4\n", "line 4, column 'b': -4 is negative"),
+        ("chi2", "g,a,b\nx,1,2\n\ny,3,-4\n", "line 4, column 'b': -4 is negative"),
         ("chi2", "1,2\n3,4\n5\n", "line 3"),
         ("chi2", "1,x\n3,4\n5,6\n", "--no-header"),
         ("chi2", "a,b\n1,\n3,4\n", "line 2, column 'b' is empty"),

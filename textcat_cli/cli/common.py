@@ -1,13 +1,16 @@
 """Options and printing that several commands share."""
 
+import re
 import sys
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
 
 from textcat_cli.errors import ConfigError
+
+# Control characters, line separators, and the controls that reorder text.
+_OBEYED = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 set_option = click.option(
     "--set",
@@ -31,26 +34,34 @@ def check_output(out: Path | None, *inputs: Path) -> None:
 
 
 def printable(value: object) -> str:
-    """A value for the terminal: scores to four places, and control characters spelled out."""
+    """A value for the terminal: scores to four places, and what it would obey spelled out."""
     if isinstance(value, float):
         return f"{value:.4f}"
     shown = "" if value is None else str(value)
-    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in shown)
+    return _OBEYED.sub(lambda found: ascii(found[0])[1:-1], shown)
+
+
+def aligned(
+    rows: Iterable[Sequence[object]], right: Container[int] = (), widest: int = sys.maxsize
+) -> Iterator[str]:
+    """Lines of columns, those in `right` set to the right. A cell past `widest` juts out."""
+    from rich.cells import cell_len
+
+    lines = [[printable(value) for value in row] for row in rows]
+    widths = [min(max(map(cell_len, column)), widest) for column in zip(*lines, strict=True)]
+    for line in lines:
+        gaps = (" " * (width - cell_len(text)) for width, text in zip(widths, line, strict=True))
+        cells = (gap + line[i] if i in right else line[i] + gap for i, gap in enumerate(gaps))
+        yield "  ".join(cells).rstrip()
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns, numbers to the right. Nothing is cut short, so ids can be copied."""
-    from rich.cells import cell_len
-
     body = list(rows)
-    numeric = [any(isinstance(row[i], int | float) for row in body) for i in range(len(header))]
-    lines = [[printable(value) for value in row] for row in [header, *body]]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    numeric = {i for row in body for i, value in enumerate(row) if isinstance(value, int | float)}
     click.secho(title, bold=True)
-    for line in lines:
-        gaps = [" " * (width - cell_len(text)) for width, text in zip(widths, line, strict=True)]
-        cells = [g + t if right else t + g for g, t, right in zip(gaps, line, numeric, strict=True)]
-        click.secho("  " + "  ".join(cells).rstrip(), dim=line is lines[0])
+    for number, line in enumerate(aligned([header, *body], numeric)):
+        click.secho("  " + line, dim=number == 0)
     click.echo()
 
 

@@ -1,13 +1,12 @@
 """A command's result, and how it is printed for people and for programs."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+from textcat_cli.cli.common import aligned
 
 
 @dataclass(frozen=True)
@@ -53,15 +52,6 @@ def figure(value: float, digits: int = 6) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def printable(text: str) -> str:
-    """Users' text with whatever a terminal would obey written out as an escape."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
 def quoted(text: str) -> str:
     """A value for a message, cut short if it is long."""
     return repr(text if len(text) <= 40 else text[:39] + "…")
@@ -69,13 +59,5 @@ def quoted(text: str) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> Iterator[str]:
     """Aligned columns. Being a generator, it costs nothing when JSON is asked for."""
-    from rich.cells import cell_len
-
-    shown = [
-        [printable(cell) if isinstance(cell, str) else figure(cell) for cell in row]
-        for row in (header, *rows)
-    ]
-    widths = [min(max(map(cell_len, column)), 60) for column in zip(*shown, strict=True)]
-    for row in shown:
-        padded = (c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True))
-        yield "  ".join(padded).rstrip()
+    shown = ([cell if isinstance(cell, str) else figure(cell) for cell in row] for row in rows)
+    yield from aligned([header, *shown], widest=60)

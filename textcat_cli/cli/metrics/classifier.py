@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from textcat_cli.cli.metrics.answer import Answer, counted, figure, table
+from textcat_cli.cli.metrics.answer import Answer, figure, table
 from textcat_cli.cli.metrics.command import command
 from textcat_cli.cli.metrics.grids import read_grid
 from textcat_cli.cli.metrics.labels import read_confusion
 from textcat_cli.cli.metrics.source import Source
+from textcat_cli.errors import counted
 
 _HELP = """{summary}
 
@@ -24,6 +25,12 @@ _LABEL_OPTIONS = (
     click.option("--truth", metavar="COLUMN", help="The column of true labels."),
     click.option("--predicted", metavar="COLUMN", help="The column of predicted labels."),
     click.option("--positive", metavar="LABEL", help="The positive label; all others are not."),
+    click.option(
+        "--label-separator",
+        "separator",
+        metavar="MARK",
+        help="What separates a document's labels, such as '|'; none if each cell is one label.",
+    ),
 )
 _average = click.option(
     "--average",
@@ -81,7 +88,7 @@ def roc(source: Source) -> Answer:
         points = metrics.roc(grid.rows)
     area = metrics.auc(points)
     lines = [*table(("fpr", "tpr"), points), "", f"auc  {figure(area)}"]
-    return Answer({"roc": points, "auc": area}, lines)
+    return Answer({"roc": points, "auc": area, **grid.origin}, lines)
 
 
 @command("ROW")
@@ -99,7 +106,7 @@ def auc(source: Source) -> Answer:
 
     grid = read_grid(source, ("fpr", "tpr"))
     with grid.placing_faults():
-        return Answer.of({"auc": metrics.auc(grid.rows)}, grid.note)
+        return grid.answer({"auc": metrics.auc(grid.rows)})
 
 
 COMMANDS = (

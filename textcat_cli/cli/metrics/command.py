@@ -53,6 +53,8 @@ def _input_parameters(kind: Kind) -> list[click.Parameter]:
     if kind in ("NUMBER", "ROW"):
         marks = click.Choice(["point", "comma"])
         parameters.append(option("--decimal", type=marks, help="The decimal mark, if in doubt."))
+        keep = "Read rows and columns that look like totals as data."
+        parameters.append(option("--keep-totals", is_flag=True, help=keep))
     return [
         *parameters,
         option("--header/--no-header", default=None, help="Whether the first row names columns."),

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textcat_cli.cli.metrics.answer import Answer, counted, table
+from textcat_cli.cli.metrics.answer import Answer, table
 from textcat_cli.cli.metrics.command import command
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.cli.metrics.texts import read_texts
-from textcat_cli.errors import ConfigError, warn
+from textcat_cli.errors import ConfigError, counted, warn
 
 if TYPE_CHECKING:
     from textcat_cli.metrics.overlap import NgramIndex

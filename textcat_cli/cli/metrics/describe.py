@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from textcat_cli.cli.metrics import drawing
-from textcat_cli.cli.metrics.answer import Answer, counted
+from textcat_cli.cli.metrics.answer import Answer
 from textcat_cli.cli.metrics.command import command
 from textcat_cli.cli.metrics.numbers import read_numbers
 from textcat_cli.cli.metrics.source import Source
-from textcat_cli.errors import ConfigError, warn
+from textcat_cli.errors import ConfigError, counted, warn
 
 _sample = click.option("--sample", is_flag=True, help="Divide by n − 1, as for a sample.")
 

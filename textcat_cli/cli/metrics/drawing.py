@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from textcat_cli.cli.metrics.answer import figure, printable
+from textcat_cli.cli.common import printable
+from textcat_cli.cli.metrics.answer import figure
 from textcat_cli.cli.metrics.numbers import Numbers
 from textcat_cli.files import replacing
 

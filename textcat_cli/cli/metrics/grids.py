@@ -1,17 +1,19 @@
 """Reading a table of numbers: a row per argument, or a file that may have headings."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from textcat_cli.cli.metrics.answer import counted, printable, quoted
+from textcat_cli.cli.common import printable
+from textcat_cli.cli.metrics.answer import Answer
 from textcat_cli.cli.metrics.numbers import names_a_file
 from textcat_cli.cli.metrics.numerals import Numerals, readings, split
-from textcat_cli.cli.metrics.sheet import TOTALS, Sheet, open_sheet
+from textcat_cli.cli.metrics.sheet import Sheet, open_sheet
 from textcat_cli.cli.metrics.source import Source
-from textcat_cli.errors import some, warn
+from textcat_cli.cli.metrics.totals import leave_out, likely_label, plain_label, without_totals
+from textcat_cli.errors import counted, some, warn
 
 if TYPE_CHECKING:
     from textcat_cli.tables import Row
@@ -21,16 +23,33 @@ Place = Callable[[int | None, int | None], str]
 
 @dataclass(frozen=True)
 class Grid:
-    """`place` words a row and a column, each from 0, as the user knows them."""
+    """`place` words a row and a column, each from 0, as the user knows them.
+
+    `headings` are those of a file's columns, or their numbers where it has no header.
+    """
 
     rows: list[list[float]]
     place: Place
     headings: Sequence[str] = ()
 
     @property
-    def note(self) -> str:
+    def origin(self) -> dict[str, Sequence[str]]:
+        """For the JSON, so that a program can see a column that was read by mistake."""
+        return {"columns": self.headings} if self.headings else {}
+
+    def answer(self, figures: Mapping[str, float], *notes: str) -> Answer:
         named = f": {printable(some(self.headings, 8))}" if self.headings else ""
-        return f"({counted(len(self.rows), 'row')} × {counted(len(self.rows[0]), 'column')}{named})"
+        size = f"({counted(len(self.rows), 'row')} × {counted(len(self.rows[0]), 'column')}{named})"
+        return replace(Answer.of(figures, *notes, size), data={**figures, **self.origin})
+
+    def part(self, rows: Sequence[int], columns: Sequence[int]) -> "Grid":
+        def place(row: int | None, column: int | None) -> str:
+            return self.place(
+                None if row is None else rows[row], None if column is None else columns[column]
+            )
+
+        cells = [[self.rows[i][j] for j in columns] for i in rows]
+        return Grid(cells, place, [self.headings[j] for j in columns if self.headings])
 
     @contextmanager
     def placing_faults(self) -> Iterator[None]:
@@ -46,18 +65,20 @@ class Grid:
 
 
 def read_grid(source: Source, names: Sequence[str] = ()) -> Grid:
-    """With `names`, a header decides which columns are read and in what order."""
+    """A table of counts; or with `names`, of the columns that a header has under them."""
     if source.inline:
         if names_a_file(source.arguments[0]) and not readings(source.arguments[0]):
             raise ValueError(f"to read the file {source.arguments[0]}, put --file before its name")
-        return typed_grid(source.arguments, source.decimal, lambda row: f"row {row + 1}")
+        grid = typed_grid(source.arguments, source.decimal, lambda row: f"row {row + 1}")
+        return _without_totals(grid, source, {}, {}, counts=not names)
     with open_sheet(source, source.path, names) as sheet:
-        rows = list(sheet.rows_without_total())
+        rows = list(sheet.rows_without_totals())
         table = sheet.table
         if len(table.columns) == 1 and any(" " in row.cells[0].strip() for row in rows):
             sheet.check_heading(0, lambda heading: any(map(readings, heading.split())))
             lines = [row.cells[0] for row in rows]
-            return typed_grid(lines, source.decimal, lambda row: sheet.place(rows[row].line))
+            grid = typed_grid(lines, source.decimal, lambda row: sheet.place(rows[row].line))
+            return _without_totals(grid, source, {}, {}, counts=not names)
         columns = _columns(sheet, rows, names)
 
     def place(row: int | None, column: int | None) -> str:
@@ -65,9 +86,36 @@ def read_grid(source: Source, names: Sequence[str] = ()) -> Grid:
         return sheet.place(line, None if column is None else columns[column])
 
     cells = [[row.cells[column] for column in columns] for row in rows]
-    headings = [table.columns[column].strip() for column in columns] if table.has_header else []
+    headings = [table.columns[column].strip() for column in columns]
     advice = "Correct it, or choose the columns with --column."
-    return Grid(_parsed(cells, source.decimal, place, sheet.semicolons, advice), place, headings)
+    grid = Grid(_parsed(cells, source.decimal, place, sheet.semicolons, advice), place, headings)
+    suspects = {i: s for i, row in enumerate(rows) if (s := sheet.suspect(row)) is not None}
+    guessed = table.has_header and not (source.columns or names)
+    headed = {j: h for j, h in enumerate(headings) if guessed and (not h or likely_label([h]))}
+    grid = _without_totals(grid, source, suspects, headed, counts=not names)
+    # Labels would spoil rows that all add up to the same, as votes do.
+    even = len(grid.rows) > 1 and len(set(map(sum, grid.rows))) == 1
+    first = not any(name.strip() for name in table.columns[: columns[0]])
+    if guessed and first and len(grid.headings) > 1 and not even:
+        warn(
+            f"{place(None, 0)} is read as counts. If it labels the rows, choose the other "
+            "columns with --column; if not, choose them all."
+        )
+    return grid
+
+
+def _without_totals(
+    grid: Grid, source: Source, rows: dict[int, str], columns: dict[int, str], *, counts: bool
+) -> Grid:
+    """`rows` and `columns` are the suspects. A ragged table is left for the library to refuse."""
+    if source.keep_totals or len(set(map(len, grid.rows))) > 1:
+        return grid
+    down = without_totals(grid.rows, rows, lambda i: grid.place(i, None), "row", check_last=counts)
+    turned = list(zip(*grid.rows, strict=True))
+    across = without_totals(
+        turned, columns, lambda j: grid.place(None, j), "column", check_last=counts
+    )
+    return grid.part(down, across)
 
 
 def typed_grid(lines: Iterable[str], decimal: str | None, name: Callable[[int], str]) -> Grid:
@@ -116,25 +164,18 @@ def _columns(sheet: Sheet, rows: Sequence["Row"], names: Sequence[str]) -> list[
 
 
 def _numeric_columns(sheet: Sheet, rows: Sequence["Row"]) -> list[int]:
-    """All but empty columns, the rows' labels and the rows' totals."""
+    """All but empty columns, the rows' labels and what is plainly headed as their totals."""
     table = sheet.table
     headings = [name.strip() if table.has_header else "" for name in table.columns]
     columns = [i for i, name in enumerate(headings) if name or any(r.cells[i] for r in rows)]
     if len(columns) < 2:
         return columns
-    first = [max(readings(row.cells[columns[0]]).values(), default=None) for row in rows]
+    first = [row.cells[columns[0]] for row in rows]
     corner = table.has_header and not headings[columns[0]]
-    if corner or all(value is None for value in first):
+    if corner or not any(map(readings, first)) or likely_label(first):
         del columns[0]
-    elif table.has_header and len(first) > 1 and _count_up(first):
-        warn(
-            f"{sheet.place(column=columns[0])} goes up in steps of 1. If it numbers the rows, "
-            "choose the other columns with --column."
-        )
-    if headings[columns[-1]].casefold() in TOTALS and len(columns) > 1:
-        warn(f"{table.path}: left out the column {quoted(headings[columns.pop()])}, as a total.")
-    return columns
-
-
-def _count_up(values: Sequence[float | None]) -> bool:
-    return all(a is not None and b == a + 1 for a, b in pairwise(values))
+    totals = [i for i in columns if plain_label([headings[i]])]
+    if sheet.source.keep_totals or len(totals) in (0, len(columns)):
+        return columns
+    leave_out(sheet.place(), headings[totals[0]], len(totals), "column")
+    return [i for i in columns if i not in totals]

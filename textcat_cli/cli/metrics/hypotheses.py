@@ -32,13 +32,14 @@ def fisher(source: Source) -> Answer:
     from textcat_cli import metrics
     from textcat_cli.metrics.checks import counts
 
-    grid = read_grid(source)
+    # Four counts typed in a row have no total among them, whatever they add up to.
+    grid = read_grid(replace(source, keep_totals=source.keep_totals or source.inline))
     with grid.placing_faults():
         cells = counts(grid.rows)
     if cells.size != 4:
         raise ValueError(f"Fisher's test takes 4 counts, not {cells.size}. For more, use chi2")
     p = metrics.fisher(*cells.flat)
-    return Answer.of({"p": p}, _verdict(p))
+    return grid.answer({"p": p}, _verdict(p))
 
 
 @command("ROW")
@@ -66,7 +67,7 @@ def chi2(source: Source, expected: tuple[str, ...], df: int | None) -> Answer:
             f"an expected count is only {figure(least, 3)}; below 5, p is rough. "
             "For a 2 × 2 table, fisher is exact."
         )
-    return Answer.of({"statistic": statistic, "p": p, "df": df}, _verdict(p), grid.note)
+    return grid.answer({"statistic": statistic, "p": p, "df": df}, _verdict(p))
 
 
 @command("NUMBER")
@@ -114,9 +115,10 @@ def _samples(source: Source, against: tuple[str, ...]) -> list[Numbers]:
         )
         if not lists or len(source.arguments) == 1:
             return [read_numbers(source)]
-        if len(source.arguments) > 2:
+        samples = [typed_numbers(source, [one]) for one in enumerate(source.arguments, 1)]
+        if len(samples) > 2:
             raise ConfigError("give two samples, each in one argument, such as 1,2,3 4,5,6.")
-        return [typed_numbers(source, [one], listed=True) for one in enumerate(source.arguments, 1)]
+        return samples
     if max(len(source.files), len(source.columns)) > 2:
         raise ConfigError("there are two samples, so give --file and --column at most twice each.")
     changed = {condition(typed)[0].casefold() for typed in against}
@@ -147,7 +149,7 @@ def agreement(source: Source) -> Answer:
 
     grid = read_grid(source)
     with grid.placing_faults():
-        return Answer.of({"agreement": metrics.agreement(grid.rows)}, grid.note)
+        return grid.answer({"agreement": metrics.agreement(grid.rows)})
 
 
 COMMANDS = (fisher, chi2, ks2, agreement)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, product
 from typing import TYPE_CHECKING
 
-from textcat_cli.cli.metrics.answer import counted, quoted
-from textcat_cli.cli.metrics.sheet import Sheet, open_sheet
+from textcat_cli.cli.metrics.answer import quoted
+from textcat_cli.cli.metrics.sheet import Sheet, as_written, open_sheet
 from textcat_cli.cli.metrics.source import Source
-from textcat_cli.errors import ConfigError, some, suggest, warn
+from textcat_cli.errors import ConfigError, counted, some, suggest, warn
 
 if TYPE_CHECKING:
     from textcat_cli.metrics.classification import Confusion
@@ -23,22 +24,31 @@ Pairs = Counter[tuple[str, str]]
 
 
 def read_confusion(
-    source: Source, truth: str | None, predicted: str | None, positive: str | None
+    source: Source,
+    truth: str | None,
+    predicted: str | None,
+    positive: str | None,
+    separator: str | None,
 ) -> "Confusion":
     from textcat_cli.metrics.classification import Confusion
 
     if source.inline and (truth or predicted):
         raise ConfigError("--truth and --predicted name columns of a --file, not arguments.")
+    if separator is not None and (positive is None or not separator):
+        raise ConfigError("--label-separator needs a mark, such as '|', and --positive.")
     pairs = (
         _typed(source, positive) if source.inline else _filed(source, truth, predicted, positive)
     )
     yes = {label for label, meaning in _BOOLEANS.items() if meaning}
     if positive is not None:
-        yes = {positive.strip().casefold()}
-        _check_positive(pairs, positive.strip())
+        positive = as_written(positive.strip())
+        yes = {positive.casefold()}
+        if separator is None:
+            _refuse_pieces(pairs, positive)
+        _check_positive(pairs, positive, separator)
     seen: Counter[tuple[bool, bool]] = Counter()
     for (true, guess), count in pairs.items():
-        seen[true.casefold() in yes, guess.casefold() in yes] += count
+        seen[_holds(true, yes, separator), _holds(guess, yes, separator)] += count
     return Confusion(seen[True, True], seen[False, False], seen[False, True], seen[True, False])
 
 
@@ -83,7 +93,7 @@ def _count(
 ) -> Pairs:
     pairs: Pairs = Counter()
     for number, (true, guess) in rows:
-        pair = true.strip(), guess.strip()
+        pair = as_written(true.strip()), as_written(guess.strip())
         for side, label in enumerate(() if pair in pairs else pair):
             # `textcat predict` leaves a label empty when it is unsure, which is not positive.
             if not label and (side == 0 or positive is None):
@@ -97,16 +107,34 @@ def _count(
     return pairs
 
 
-def _check_positive(pairs: Pairs, positive: str) -> None:
-    labels = sorted({label for pair in pairs for label in pair if label})
+def _labels(cell: str, separator: str | None) -> list[str]:
+    return [cell] if separator in (None, "none") else [s.strip() for s in cell.split(separator)]
+
+
+def _holds(cell: str, wanted: set[str], separator: str | None) -> bool:
+    return any(label.casefold() in wanted for label in _labels(cell, separator))
+
+
+def _refuse_pieces(pairs: Pairs, positive: str) -> None:
+    for cell, mark in product(chain.from_iterable(pairs), "|,;"):
+        if mark in cell and _holds(cell, {positive.casefold()}, mark):
+            raise ValueError(
+                f"{quoted(cell)} may be several labels, with {quoted(positive)} among them. If "
+                f"so, add --label-separator '{mark}'; if it is one, --label-separator none."
+            )
+
+
+def _check_positive(pairs: Pairs, positive: str, separator: str | None) -> None:
+    sides = [{label for pair in pairs for label in _labels(pair[i], separator)} for i in (0, 1)]
+    labels = sorted((sides[0] | sides[1]) - {""})
     spellings = [label for label in labels if label.casefold() == positive.casefold()]
     if not spellings:
         hint = suggest(positive, [repr(label)[1:-1] for label in labels])
         raise ValueError(f"no label is {quoted(positive)}. {hint}")
     if len(spellings) > 1:
         warn(f"counted {some(map(quoted, spellings))} as one label.")
-    for side, name in enumerate(("true", "predicted")):
-        if not any(pair[side] in spellings for pair in pairs):
+    for side, name in zip(sides, ("true", "predicted"), strict=True):
+        if side.isdisjoint(spellings):
             warn(f"no {name} label is {quoted(positive)}. Check that both use the same labels.")
     if empty := sum(count for (_, guess), count in pairs.items() if not guess):
         warn(f"counted {counted(empty, 'empty prediction')} as negative.")

@@ -1,15 +1,17 @@
 """Reading a list of numbers: typed out, or a column of a table."""
 
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
-from textcat_cli.cli.metrics.answer import counted, printable
+from textcat_cli.cli.common import printable
 from textcat_cli.cli.metrics.numerals import Numerals, readings, split
 from textcat_cli.cli.metrics.sheet import open_sheet
 from textcat_cli.cli.metrics.source import Source, name_of
-from textcat_cli.errors import ConfigError, warn
+from textcat_cli.cli.metrics.totals import without_totals
+from textcat_cli.errors import ConfigError, counted, warn
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,14 @@ def read_numbers(source: Source) -> Numbers:
     return numbers
 
 
-def typed_numbers(
-    source: Source, lines: Iterable[tuple[int, str]], *, listed: bool = False
-) -> Numbers:
+def typed_numbers(source: Source, lines: Iterable[tuple[int, str]]) -> Numbers:
     """The numbers in numbered arguments, or in numbered lines of the source's file."""
     unit = "argument" if source.inline else f"{name_of(source.path)}, line"
     numerals = Numerals(source.decimal, lambda number: f"{unit} {number}")
     filled = ((number, line) for number, line in lines if line.strip())
     head = list(islice(filled, 2))
     # Nobody wants statistics of the one number 100,200,300.
-    listed |= len(head) == 1 and len(head[0][1].split()) == 1 and head[0][1].count(",") > 1
+    listed = len(head) == 1 and len(head[0][1].split()) == 1 and head[0][1].count(",") > 1
     for number, line in chain(head, filled):
         try:
             pieces = split(line, source.decimal, listed=listed)
@@ -96,15 +96,26 @@ def _column(source: Source) -> Numbers:
         column = table.column(source.columns[0]) if source.columns else 0
         sheet.check_heading(column, readings)
         numerals = Numerals(source.decimal, lambda n: sheet.place(n, column), sheet.semicolons)
-        empty = []
-        for row in sheet.rows_without_total():
-            if row.cells[column].strip():
-                numerals.add(row.cells[column], row.line)
-            else:
+        empty, lines = [], array("q")
+        suspects: dict[int, str] = {}
+        # Without a second column there are no labels, and nothing tells a total from a value.
+        labelled = len(table.columns) > 1 and not source.keep_totals
+        for row in sheet.rows_without_totals():
+            if not row.cells[column].strip():
                 empty.append(row.line)
+                continue
+            if labelled and (label := sheet.suspect(row)) is not None:
+                suspects[len(lines)] = label
+            numerals.add(row.cells[column], row.line)
+            lines.append(row.line)
         values = numerals.values()
         if not values:
             raise ValueError(f"{sheet.place(column=column)}: every cell is empty")
+        if labelled:
+            kept = without_totals(
+                list(zip(values)), suspects, lambda i: sheet.place(lines[i]), "row"
+            )
+            values = [values[i] for i in kept]
         if empty:
             warn(
                 f"{sheet.place(column=column)}: left out {counted(len(empty), 'empty cell')}, "

@@ -5,12 +5,12 @@ from itertools import islice
 
 import click
 
-from textcat_cli.cli.metrics.answer import Answer, counted, table
+from textcat_cli.cli.metrics.answer import Answer, table
 from textcat_cli.cli.metrics.command import command
 from textcat_cli.cli.metrics.corpora import cooccurrence, intertextuality
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.cli.metrics.texts import read_texts
-from textcat_cli.errors import warn
+from textcat_cli.errors import counted, warn
 
 # The time for an edit distance grows with the product of the lengths.
 LONGEST_EDITED = 500_000

@@ -27,6 +27,7 @@ class Source:
     columns: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
     decimal: str | None = None
+    keep_totals: bool = False
     header: bool | None = None
     delimiter: str | None = None
     quote: str | None = None
