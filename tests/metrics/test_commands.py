@@ -91,7 +91,7 @@ def test_examples_in_the_help_work(textcat, name):
         ("mean 1,,2", "no number before it"),
         ("mean 1 --file x.csv", "one or the other"),
         ("mean --file a.csv --file b.csv", "one --file"),
-        ("variance 1 2 --sampel", "'--sample'"),
+        ("variance 1 2 --sampel", "Did you mean"),
         ("quantile 1 2 --p 1.5", "1.5"),
         ("histogram 1 2 --interval 3 1", "low to high"),
         ("histogram 1 2 --plot x.doc", ".png"),

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import re
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
@@ -70,7 +71,8 @@ def _refuse_unknown_options(arguments: tuple[str, ...]) -> None:
     context = click.get_current_context()
     for argument in filter(_OPTION.match, arguments):
         known = [name for parameter in context.command.params for name in parameter.opts]
-        raise click.NoSuchOption(argument.partition("=")[0], possibilities=known, ctx=context)
+        typed = argument.partition("=")[0]
+        raise click.NoSuchOption(typed, possibilities=get_close_matches(typed, known), ctx=context)
 
 
 def _source(kind: Kind, options: dict[str, Any]) -> Source:
