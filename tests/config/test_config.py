@@ -96,6 +96,9 @@ def test_a_pair_that_cannot_work_is_left_out_of_a_product(load):
         (BLOCK + "stop_words: absent.txt", 4, "absent.txt"),
         (BLOCK + "k: !!python/object:os.system 1", 4, "tag"),
         (BLOCK + "k: [1, 2\n", 5, "not valid YAML"),
+        (BLOCK + "k:\xa010\n    local: log", 5, "Line 4 has a no-break space"),
+        (HEAD + "grid:\n\t- k: 10", 3, "Line 3 is indented with a tab"),
+        ("```yaml\n" + GRID + "```", 1, "Line 1 is a Markdown fence"),
         (HEAD + "grid: []", 2, "empty"),
         (GRID + "select_by: f1", 3, "micro_f1"),
         (GRID + "categories: 0", 3, "greater"),
@@ -116,6 +119,7 @@ def test_a_refusal_names_the_file_the_line_and_the_fix(load, text, line, hint):
     with pytest.raises(ConfigError, match=rf"c\.yaml, line {line}: ") as refusal:
         load(text)
     assert hint in str(refusal.value)
+    assert not str(refusal.value).endswith(("?.", ".."))
 
 
 def test_runaway_aliases_and_huge_files_are_refused(load):

@@ -37,7 +37,8 @@ def checked(node: Node, name: str, adapter: TypeAdapter[Any]) -> Any:
         if isinstance(node, Keys) and isinstance(step, str) and step in node:
             where, node, name = node.place_of(step), node[step], f"{name}.{step}"
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    problem = problem.partition(", unable to")[0].rstrip(".") + "."
+    problem = problem.partition(", unable to")[0]
+    problem += "" if problem.endswith((".", "?")) else "."
     if not isinstance(node, Text):
         refuse(where, f"{name}: {problem}")
     if error["type"] == "literal_error":

@@ -4,6 +4,7 @@ No scalar is given a type here, so the category `no` stays text and `1e-3` can b
 the key that holds a value decides what it is.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -16,6 +17,11 @@ MAX_DEPTH = 20
 MAX_VALUES = 200_000  # with every alias written out
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_SLIPS = {
+    r"^ *\t": "is indented with a tab. Use spaces.",
+    r"[\xa0\u202f\u3000]": "has a no-break space or a wide one. Type a plain space in its place.",
+    r"^```": "is a Markdown fence. Remove it.",
+}
 
 
 class Text(str):
@@ -62,11 +68,20 @@ def parse(source: str, name: str, numbered: bool = True) -> Node:
         opened = error.context_mark and f" ({error.context}, line {error.context_mark.line + 1})"
         raise ConfigError(
             f"{builder.place(error.problem_mark)}: not valid YAML: {error.problem}{opened or ''}. "
-            "Indent with spaces, close brackets and quotes, and quote text with punctuation."
+            + _likely_fix(source, error.problem_mark.line if error.problem_mark else 0)
         ) from None
     except (yaml.YAMLError, UnicodeError) as error:
         reason = str(error).splitlines()[0]
         raise ConfigError(f"{name}: not valid YAML: {reason}. Save it as UTF-8 text.") from None
+
+
+def _likely_fix(source: str, line: int) -> str:
+    """Name what an editor hides or a copy brings along. The parser may stop a line after it."""
+    for number, typed in reversed(list(enumerate(source.splitlines()[: line + 1], 1))[-2:]):
+        for pattern, fix in _SLIPS.items():
+            if re.search(pattern, typed):
+                return f"Line {number} {fix}"
+    return "Indent with spaces, close brackets and quotes, and quote text with punctuation."
 
 
 class _Builder:
