@@ -28,6 +28,18 @@ def test_composed_and_decomposed_letters_are_one_term():
     assert terms_of("caf\u00e9 cafe\u0301") == {"café": 2}
 
 
+@pytest.mark.parametrize(
+    ("styled", "plain"),
+    [
+        ("“Don’t” – it´s late…", "\"Don't\" - it's late..."),
+        ("ﬁnal ＯＫ ｶﾀｶﾅ", "final OK カタカナ"),
+        ("Acme™ re\xadfund\xa0now", "Acme refund now"),
+    ],
+)
+def test_typography_changes_no_term(styled, plain):
+    assert terms_of(styled, char_ngrams=(2, 3)) == terms_of(plain, char_ngrams=(2, 3))
+
+
 def test_the_stop_list_keeps_the_topic_interest():
     assert terms_of("the interest of it") == {"interest": 1}
 

@@ -30,6 +30,13 @@ _WORD = {
     True: regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]+|\p{N}"),
 }
 _ASCII_WORD = {False: re.compile(r"[a-z]{2,}"), True: re.compile(r"[a-z0-9]{2,}|[0-9]")}
+_PLAIN_PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’‚´", "'")
+    | dict.fromkeys("“”„", '"')
+    | dict.fromkeys("‐‑–—−", "-")
+    # A soft hyphen would cut its word in two, and NFKC would join these marks to theirs.
+    | dict.fromkeys("\N{SOFT HYPHEN}™℠")
+)
 
 
 @dataclass(frozen=True)
@@ -60,8 +67,9 @@ def frequent(training: Sparse, min_df: int) -> Indices:
     return columns
 
 
-def fold_case(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower()
+def plain_form(text: str) -> str:
+    """One spelling for what keyboards, word processors and PDFs write in several ways."""
+    return unicodedata.normalize("NFKC", text.translate(_PLAIN_PUNCTUATION)).lower()
 
 
 class TermCounter(TransformerMixin, BaseEstimator):
@@ -122,7 +130,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
         """Count every term, however rare. This learns nothing, so any documents may be given."""
         if isinstance(texts, str):
             raise TypeError("expected several texts, not one string")
-        folded = [fold_case(text) for text in texts]
+        folded = [plain_form(text) for text in texts]
         parts = []
         if self.char_ngrams:
             # Each distinct chunk is cut up once; a product then adds up each document's chunks.
@@ -151,7 +159,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
         if isinstance(self.stop_words, str) and self.stop_words != "english":
             raise ValueError('stop_words takes "english", a collection of words, or None')
         listed = ENGLISH if self.stop_words == "english" else self.stop_words or ()
-        is_stop_word = frozenset(map(fold_case, listed)).__contains__
+        is_stop_word = frozenset(map(plain_form, listed)).__contains__
         stem = _stemmer(self.stem) if self.stem else None
 
         def find(text: str) -> list[str]:

@@ -8,7 +8,7 @@ import regex
 
 from textcat_cli.classifiers import MBR
 from textcat_cli.features import TermCounter
-from textcat_cli.features.terms import CHARACTERS, TITLE, fold_case
+from textcat_cli.features.terms import CHARACTERS, TITLE, plain_form
 from textcat_cli.model.member import Example, Member
 
 MOST_TERMS = 5
@@ -65,7 +65,7 @@ def explain(
 def _owners(counter: TermCounter, text: str) -> dict[str, dict[str, float]]:
     """Each character n-gram's words and their shares of it: `refund` says more than `efun`."""
     holders: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for chunk, times in Counter(fold_case(text).split()).items():
+    for chunk, times in Counter(plain_form(text).split()).items():
         word = None if _UNSPACED.search(chunk) else _EDGE_PUNCTUATION.sub("", chunk) or chunk
         for gram in counter.character_terms(chunk):
             if gram in counter.vocabulary_:
