@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from scipy import sparse, special
+from scipy import optimize, sparse, special
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import ComplementNB
@@ -43,14 +42,27 @@ def test_categories_with_no_documents_or_all_of_them(kind):
 
 
 @pytest.mark.parametrize("balanced", [False, True])
-def test_linear_scores_are_scikit_learns(balanced):
+def test_svm_scores_are_scikit_learns(balanced):
     inside, weight = CLASSES == 0, "balanced" if balanced else None
     margins = LinearSVC(class_weight=weight).fit(VECTORS, inside).decision_function(VECTORS)
     ours = SVM(balanced=balanced).fit(VECTORS, inside[:, None]).predict_proba(VECTORS)
     assert ours[:, 0] == pytest.approx(special.expit(2 * margins), abs=0.02)
-    theirs = LogisticRegression(C=10, solver="liblinear", class_weight=weight).fit(VECTORS, inside)
-    ours = Logistic(balanced=balanced).fit(VECTORS, inside[:, None]).predict_proba(VECTORS)
-    assert ours[:, 0] == pytest.approx(theirs.predict_proba(VECTORS)[:, 1], abs=0.02)
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+@pytest.mark.parametrize("balanced", [False, True])
+@pytest.mark.parametrize("C", [0.5, 10])
+def test_logistic_scores_minimise_the_penalised_log_loss(C, balanced):
+    inside, table = CLASSES == 0, VECTORS.toarray().astype(float)
+    weights = 0.5 / np.where(inside, inside.mean(), 1 - inside.mean()) if balanced else 1
+
+    def loss(w):
+        margins = np.where(inside, 1, -1) * (table @ w[1:] + w[0])
+        return w[1:] @ w[1:] / 2 + C * np.sum(weights * np.logaddexp(0, -margins))
+
+    best = optimize.minimize(loss, np.zeros(table.shape[1] + 1)).x
+    ours = Logistic(C=C, balanced=balanced).fit(VECTORS, inside[:, None]).predict_proba(VECTORS)
+    assert ours[:, 0] == pytest.approx(special.expit(table @ best[1:] + best[0]), abs=0.01)
 
 
 def test_a_boost_is_an_svm_on_terms_multiplied_by_rf():

@@ -38,7 +38,7 @@ def test_match_may_be_spelled_classify(name):
 def test_scores_agree_with_scikit_learn(documents, beta):
     predicted, truth = zip(*documents, strict=True)
     p, r, f, _ = reference.precision_recall_fscore_support(
-        truth, predicted, beta=beta, labels=[True, False], zero_division=0
+        truth, predicted, beta=beta, labels=[True, False], average=None, zero_division=0
     )
     assert metrics.accuracy(bool, documents) == approx(reference.accuracy_score(truth, predicted))
     assert metrics.precision(bool, documents) == approx(p[0])

@@ -47,7 +47,7 @@ class Linear(Categoriser):
         return self.coefficients_[:, category]
 
 
-class Liblinear(Linear):
+class Penalised(Linear):
     """What the SVM and logistic regression share.
 
     `balanced` gives the documents inside and outside a category the same total weight.
@@ -59,34 +59,28 @@ class Liblinear(Linear):
     C: float
     balanced: bool
     boost: Boost
-    seed: int
 
     @property
     def needs_terms(self) -> bool:
         return self.boost != "none"
 
-    def solve(self, solver: Any, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
+    def solve(
+        self, solver: Any, vectors: Vectors, inside: Flags, weights: Floats | None = None
+    ) -> tuple[Floats, float]:
         boosts = np.ones(vectors.shape[1])
         if self.boost == "rf":
             vectors = sparse.csr_array(vectors, copy=True)
             boosts = rf(vectors, inside)
             vectors.data *= boosts[vectors.indices]
-        solver.set_params(
-            C=self.C,
-            class_weight="balanced" if self.balanced else None,
-            random_state=self.seed,
-            dual=True,
-            tol=TOLERANCE,
-            max_iter=1000,
-        )
+        solver.set_params(class_weight="balanced" if self.balanced else None, max_iter=1000)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            solver.fit(vectors, inside)
+            solver.fit(vectors, inside, sample_weight=weights)
         if np.max(solver.n_iter_) >= solver.max_iter:
             warn(f"a category's solver stopped short of converging at C = {self.C:g}; try less")
         return solver.coef_[0] * boosts, float(solver.intercept_[0])
 
 
-class SVM(Liblinear, name="svm"):
+class SVM(Penalised, name="svm"):
     """A linear support vector machine. The score is sigmoid(2 × margin): a rank, not a chance."""
 
     def __init__(
@@ -97,22 +91,24 @@ class SVM(Liblinear, name="svm"):
     def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
         from sklearn.svm import LinearSVC
 
-        coefficients, intercept = self.solve(LinearSVC(), vectors, inside)
+        solver = LinearSVC(C=self.C, dual=True, tol=TOLERANCE, random_state=self.seed)
+        coefficients, intercept = self.solve(solver, vectors, inside)
         return 2 * coefficients, 2 * intercept
 
 
-class Logistic(Liblinear, name="logistic"):
+class Logistic(Penalised, name="logistic"):
     """Logistic regression. Vectors of length 1 want a larger `C` than scikit-learn's 1."""
 
-    def __init__(
-        self, C: Positive = 10.0, balanced: bool = False, boost: Boost = "none", seed: int = 0
-    ) -> None:
-        self.C, self.balanced, self.boost, self.seed = C, balanced, boost, seed
+    def __init__(self, C: Positive = 10.0, balanced: bool = False, boost: Boost = "none") -> None:
+        self.C, self.balanced, self.boost = C, balanced, boost
 
     def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
         from sklearn.linear_model import LogisticRegression
 
-        return self.solve(LogisticRegression(solver="liblinear"), vectors, inside)
+        # scikit-learn 1.10 replaces `C` with `alpha`. A weight of C for each document is the same
+        # loss, and is spelled alike in every version.
+        weights = np.full(len(inside), float(self.C))
+        return self.solve(LogisticRegression(solver="newton-cg"), vectors, inside, weights)
 
 
 class NaiveBayes(Linear, name="naive_bayes"):

@@ -55,7 +55,7 @@ class MBR(Categoriser, name="mbr"):
     ) -> Iterator[Floats]:
         """Learn and score at each of the ascending `ks`, from unscaled SVD coordinates."""
         usable, asked = training.any(axis=1), queries.any(axis=1)
-        count = min(self.neighbours, usable.sum())
+        count = min(self.neighbours, int(usable.sum()))
         # A document can be zero at a small k and not at a larger one. The shared search needs
         # the same documents throughout, so it starts where they no longer change.
         settled = max((side != 0).argmax(axis=1).max(initial=0) for side in (training, queries))

@@ -99,7 +99,7 @@ class Tally:
 
 def weighted_mean(values: ArrayLike, weights: ArrayLike) -> Floats:
     """The weighted mean along the last axis, and 0 where all weights are 0."""
-    return ratio(np.multiply(values, weights).sum(axis=-1), np.sum(weights, axis=-1))
+    return ratio(np.multiply(values, weights).sum(axis=-1), np.asarray(weights).sum(axis=-1))
 
 
 def break_even(truth: Flags, scores: Floats) -> Floats:

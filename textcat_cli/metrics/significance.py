@@ -120,7 +120,7 @@ class _Outcomes:
     def of(cls, truth: Flags, predicted: Flags, score: ScoreName | None = None) -> Self:
         if truth.shape != predicted.shape or not truth.size:
             raise ValueError("truth and predictions need the same shape, and some documents")
-        counts = [truth & predicted, predicted & ~truth, truth & ~predicted]
+        counts: list[NDArray[Any]] = [truth & predicted, predicted & ~truth, truth & ~predicted]
         if score not in (None, "macro_f1", "weighted_pr_mean"):
             # The other scores pool the categories anyway; with hundreds, doing it now is quicker.
             counts = [count.sum(axis=1) for count in counts]

@@ -93,8 +93,8 @@ class Reproduction:
         return self._result(np.mean([c.tally["test"].pr_mean[self.columns] for c in cells], axis=0))
 
     def _result(self, scores: Floats) -> Result:
-        weights = self.run.weights
-        weights = self.run.truth["test"].sum(axis=0) if weights is None else weights
+        run = self.run
+        weights = run.truth["test"].sum(axis=0) if run.weights is None else run.weights
         return Result(scores, float(weighted_mean(scores, weights[self.columns])))
 
 
