@@ -52,7 +52,8 @@ def evaluate_model(
                 exact += 1
 
     names = some(map(repr, sorted(unseen)))
-    if unseen and not (counts[0] + counts[2]).any():
+    support = counts[0] + counts[2]
+    if unseen and not support.any():
         raise DataError(
             f"none of these labels was seen in training: {names}. The model knows "
             f"{some(map(repr, model.categories))}. Check corpus.labels and corpus.label_separator."
@@ -60,7 +61,6 @@ def evaluate_model(
     if unseen:
         outcome = "are ignored" if left_out else "count as missed"
         warn(f"labels never seen in training {outcome}: {names}")
-    support = counts[0] + counts[2]
     if absent := [name for name, n in zip(model.categories, support, strict=True) if not n]:
         warn(
             "categories with no documents here count as 0 in macro_f1 and weighted_pr_mean: "

@@ -63,12 +63,13 @@ def fit_model(study: Study, run: Run, cell: Cell, executor: Executor, progress: 
         for recipe in heads
         for share in shares(recipe, groups_of(recipe.space, data.categories, labels))
     ]
-    for result in execute(tasks, executor):
+    total = sum(len(task.groups) for task in tasks)
+    for done, result in enumerate(execute(tasks, executor), 1):
         if isinstance(result, Failure):
             raise TextcatError(f"cannot fit {cell.id}: {result.reason}")
         assert isinstance(result, Fitted)
         heads[result.recipe].append(result.head)
-        progress(stage, sum(map(len, heads.values())) / sum(len(task.groups) for task in tasks))
+        progress(stage, done / total)
 
     def member(recipe: Recipe) -> Member:
         terms, counted = recipe.space.terms, counts[recipe.space.terms.counted]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import count, tee
 from typing import Any
 
@@ -43,9 +44,8 @@ class Labeller:
     def rows(self, columns: Sequence[str], labelled: Iterable[Labelled]) -> Iterator[list[object]]:
         """A header, then the input's own cells and ours. `score` is the best category's."""
         ours = ["predicted", "score"]
-        ours += ["terms"] * self.explain + ["neighbours"] * (
-            self.explain and bool(self.model.examples)
-        )
+        if self.explain:
+            ours += ["terms", "neighbours"] if self.model.examples else ["terms"]
         yield [*(columns or ("id", "text")), *(_unused(name, columns) for name in ours)]
         for one in labelled:
             document, prediction = one.record.document, one.prediction
@@ -55,9 +55,12 @@ class Labeller:
 
     def joined(self, labels: Iterable[str]) -> str:
         """Several labels in one cell, parted as in training or else by a sign that none holds."""
+        return self._separator.join(labels)
+
+    @cached_property
+    def _separator(self) -> str:
         free = (s for s in ("|", ";", ",") if not any(s in name for name in self.model.categories))
-        separator: str = self.model.origin.reading.get("label_separator") or next(free, "\n")
-        return separator.join(labels)
+        return self.model.origin.reading.get("label_separator") or next(free, "\n")
 
 
 def _reasons(why: Explanation | None) -> list[object]:

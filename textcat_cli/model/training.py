@@ -59,7 +59,7 @@ def train_model(
         if not cell_id and not run.winner:
             run.raise_for_failures()
         cell = _cell(config, cell_id or run.ranking[0][0].id)
-        run.cell(cell.id)
+        run.cell(cell.id)  # raises the reason if that cell failed
         if key_of(study.entry().key, cell) not in {entry.key for entry in run.manifest.cells}:
             raise DataError(
                 f"the documents, the settings or textcat's method have changed since the run in "

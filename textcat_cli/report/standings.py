@@ -91,6 +91,11 @@ class Standings:
         """A sentence for a caption, where seeds vary."""
         return " Scores are means over seeds." if any(e.spread for e in self.entries) else ""
 
+    def commonest(self, shown: int) -> str:
+        """A sentence for a caption, where only so many of the categories are shown."""
+        total = len(self.run.categories)
+        return f" The categories are the commonest {shown} of {total:,}." if shown < total else ""
+
 
 def grouped(entries: Iterable[Entry], key: Callable[[Entry], Key]) -> dict[Key, list[Entry]]:
     """Groups in the order of their first entries, so the best group and its best come first."""

@@ -13,6 +13,7 @@ from textcat_cli.report.drawing import render
 
 # Also published as PNG, for places that show no SVG.
 _COVER: ChartName = "paper-against-ours"
+_TABLE_FILES = {f"{name}.csv" for name in get_args(TableName)}
 
 
 def write_report(run: Run) -> Path:
@@ -28,10 +29,8 @@ def write_report(run: Run) -> Path:
 
 def remove_figures_and_tables(folder: Path) -> None:
     """Remove those of an earlier report, which may show other results."""
-    for name in get_args(ChartName):
-        (folder / "figures" / f"{name}.svg").unlink(missing_ok=True)
-    for name in get_args(TableName):
-        (folder / "tables" / f"{name}.csv").unlink(missing_ok=True)
+    _remove(folder / "figures", _figure_files(["svg"]))
+    _remove(folder / "tables", _TABLE_FILES)
 
 
 def publish(run: Run, folder: Path) -> Path:
@@ -59,9 +58,12 @@ def publish(run: Run, folder: Path) -> Path:
     return page
 
 
+def _figure_files(kinds: Iterable[str]) -> set[str]:
+    return {f"{name}.{kind}" for kind in kinds for name in get_args(ChartName)}
+
+
 def _write_figures(folder: Path, files: dict[str, bytes], kinds: Iterable[str]) -> None:
-    ours = {f"{name}.{kind}" for kind in kinds for name in get_args(ChartName)}
-    figures = _prepared(folder / "figures", stale=ours - files.keys())
+    figures = _prepared(folder / "figures", stale=_figure_files(kinds) - files.keys())
     for name, content in files.items():
         with replacing(figures / name) as partial:
             partial.write_bytes(content)
@@ -69,14 +71,17 @@ def _write_figures(folder: Path, files: dict[str, bytes], kinds: Iterable[str]) 
 
 def _write_tables(folder: Path, tables: Iterable[Table]) -> None:
     files = {f"{table.name}.csv": table for table in tables}
-    ours = {f"{name}.csv" for name in get_args(TableName)}
-    folder = _prepared(folder / "tables", stale=ours - files.keys())
+    folder = _prepared(folder / "tables", stale=_TABLE_FILES - files.keys())
     for name, table in files.items():
         write_csv(folder / name, [[column.full_title for column in table.columns], *table.rows])
 
 
 def _prepared(folder: Path, stale: Iterable[str]) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    for name in stale:
-        (folder / name).unlink(missing_ok=True)
+    _remove(folder, stale)
     return folder
+
+
+def _remove(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        (folder / name).unlink(missing_ok=True)

@@ -184,7 +184,7 @@ def boxplot(source: Source, plot: Path | None) -> Answer:
     five = metrics.boxplot(numbers.values)
     if plot:
         drawing.save_boxplot(plot, numbers, five)
-    figures = dict(zip(("min", "q1", "median", "q3", "max"), five, strict=True))
+    figures = dict(zip(drawing.FIVE_NUMBERS, five, strict=True))
     return Answer.of(figures, "", *drawing.boxplot_lines(five), numbers.note)
 
 

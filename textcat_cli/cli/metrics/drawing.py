@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SUFFIXES = (".png", ".svg", ".pdf")
+FIVE_NUMBERS = ("min", "q1", "median", "q3", "max")
 COLOUR = "#4477aa"
 
 
@@ -103,6 +104,5 @@ def save_boxplot(path: Path, numbers: Numbers, five: Sequence[float]) -> None:
         axes.vlines(q2, -0.4, 0.4, color="black", linewidth=2, zorder=3)
         axes.set(ylim=(-0.8, 0.8), yticks=[])
         axes.spines["left"].set_visible(False)
-        names = ("min", "q1", "median", "q3", "max")
-        title = "    ".join(f"{n} {figure(v, 4)}" for n, v in zip(names, five, strict=True))
+        title = "    ".join(f"{n} {figure(v, 4)}" for n, v in zip(FIVE_NUMBERS, five, strict=True))
         axes.set_title(title, fontsize=10)

@@ -66,7 +66,8 @@ def _records(table: Table, columns: Columns, options: CorpusOptions) -> Iterator
 
 def _recognises(lines: Sequence[str], options: CorpusOptions) -> bool:
     """A header of two likely names, or the separator that the options lead one to expect."""
-    if any(is_header(line, likely_names(options)) for line in lines):
+    names = likely_names(options)
+    if any(is_header(line, names) for line in lines):
         return True
     expected = options.delimiter or ("\t" if options.text else None)
     return bool(expected and lines and all(expected in line for line in lines))

@@ -117,9 +117,7 @@ def _by_category(standings: Standings, groups: dict[str, list[Entry]]) -> Chart:
         axes.set_xlabel(f"{run.category_score} on {split}")
         legend(figure, axes, 4 if max(map(len, scores)) < 16 else 2)
 
-    note = "Each classifier has the setting in the table above."
-    if len(names) < len(run.categories):
-        note += f" The categories are the commonest {len(names)} of {len(run.categories):,}."
+    note = "Each classifier has the setting in the table above." + standings.commonest(len(names))
     size = (NARROW, 1.1 + 0.27 * len(names))
     title = "The classifiers in each category"
     return Chart("classifiers-by-category", title, note + standings.seeds, size, draw)

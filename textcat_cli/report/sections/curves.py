@@ -91,8 +91,7 @@ def _chart(standings: Standings, along: Dimension, found: list[list[Entry]]) -> 
             f" Of {len(found):,} possible curves, these {len(drawn)} are the {standings.chosen}, "
             "taking one for each classifier and reduction before any second."
         )
-    if len(names) < len(run.categories):
-        note += f" The categories are the commonest {len(names)} of {len(run.categories):,}."
+    note += standings.commonest(len(names))
     title = f"Each category's {run.category_score} against {along.name}"
     return Chart("curves", title, note + standings.seeds, (WIDE, 0.8 + 1.9 * rows), draw)
 
