@@ -86,11 +86,23 @@ def test_stray_quotes_are_seen_beside_empty_cells_and_spaces(read, content):
 
 
 def test_a_greeting_is_no_row_of_its_own(read):
-    assert read('text,label\n"Hi,\nhelp",a\n"Hi,\nhelp",\n')[1:] == [
+    assert read('text,label\n"Hi,\nhelp",a\n"Hi,\nhelp\nme",\n')[1:] == [
         ("Hi,\nhelp", "a"),
-        ("Hi,\nhelp", ""),
+        ("Hi,\nhelp\nme", ""),
     ]
     assert read('id,text,label\n7,"Hi,\nhelp",\n')[1] == ("7", "Hi,\nhelp", "")
+
+
+@pytest.mark.parametrize(("header", "end"), [("text", ""), ("text,label", ",")])
+def test_quotes_that_may_join_bare_texts_get_one_warning(read, header, end):
+    content = f"{header}\n" + f'"Hi{end}\nhelp"{end}\n' * 2
+    with pytest.warns(TextcatWarning, match="line 2: an open quote joins 2 lines") as caught:
+        rows = read(content, expect=["text"])
+    assert len(caught) == 1
+    assert [row[0] for row in rows[1:]] == [f"Hi{end}\nhelp"] * 2
+    assert read(content, expect=["text"], quote='"') == rows
+    apart = read(content, expect=["text"], quote="none")
+    assert [row[0] for row in apart[1:]] == ['"Hi', 'help"'] * 2
 
 
 def test_one_column_keeps_its_commas_and_its_empty_cell(read):

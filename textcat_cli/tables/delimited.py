@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from textcat_cli.errors import ConfigError, DataError
+from textcat_cli.errors import ConfigError, DataError, warn
 from textcat_cli.tables import layout
 from textcat_cli.tables.limits import MAX_CHARACTERS, too_long
 from textcat_cli.tables.lines import read_text_lines
@@ -125,7 +125,7 @@ def _refuse_decimal_commas(path: Path, rows: Sequence[Row]) -> None:
 
 
 def _read_rows(path: Path, lines: Iterable[str], dialect: _Dialect) -> Iterator[Row]:
-    start = 1
+    start, warned = 1, False
     spanned: list[str] = []
 
     def watched() -> Iterator[str]:
@@ -141,11 +141,12 @@ def _read_rows(path: Path, lines: Iterable[str], dialect: _Dialect) -> Iterator[
 
     try:
         for cells in dialect.split(watched(), strict=True):
-            if len(spanned) > 1 and dialect.quote is None and _are_rows(spanned, cells, dialect):
-                raise DataError(
-                    f"{path}, line {start}: an open quote joins {len(spanned):,} lines that each "
-                    f"look like a row. {_QUOTE_ADVICE}; if they are one row, set `quote: '\"'`."
-                )
+            if len(spanned) > 1 and dialect.quote is None:
+                if _are_rows(spanned, cells, dialect):
+                    raise DataError(_joined(path, start, spanned))
+                if not warned and _may_be_rows(spanned, cells, dialect):
+                    warn(f"{_joined(path, start, spanned)} Any such lines are read as one row.")
+                    warned = True
             yield Row(start, tuple(cells))
             start += len(spanned)
             spanned.clear()
@@ -155,6 +156,19 @@ def _read_rows(path: Path, lines: Iterable[str], dialect: _Dialect) -> Iterator[
             f"{path}, line {start}: an open quote {fault}. {_QUOTE_ADVICE}. Otherwise put the "
             "whole cell in quotes and double those inside it, or set the `delimiter` option."
         ) from error
+
+
+def _joined(path: Path, start: int, lines: Sequence[str]) -> str:
+    return (
+        f"{path}, line {start}: an open quote joins {len(lines):,} lines that each look like a "
+        f"row. {_QUOTE_ADVICE}; if they are one row, set `quote: '\"'`."
+    )
+
+
+def _may_be_rows(lines: Sequence[str], cells: Sequence[str], dialect: _Dialect) -> bool:
+    """Where a row is a text and no more, stray quotes look just like a cell with line breaks."""
+    ends = (line.rstrip().endswith(dialect.delimiter) for line in lines if line.strip())
+    return len(cells) == 1 or (len(cells) == 2 and not cells[1] and all(ends))
 
 
 def _are_rows(lines: Sequence[str], cells: Sequence[str], dialect: _Dialect) -> bool:
