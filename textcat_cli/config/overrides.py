@@ -12,10 +12,14 @@ LIST_KEYS = {"text", "stop_words"}
 PREFIX = "--set "
 
 
+def override_key(override: str) -> str:
+    return override.partition("=")[0].strip()
+
+
 def apply(root: Keys, override: str) -> None:
-    dotted, equals, typed = override.partition("=")
+    _, equals, typed = override.partition("=")
     where = PREFIX + (override if len(override) <= 80 else override[:77] + "...")
-    steps = dotted.strip().split(".")
+    steps = override_key(override).split(".")
     if not equals or not all(steps):
         raise ConfigError(f"{where}: expected KEY=VALUE, as in --set grid.0.k=80")
     last = steps[-1]

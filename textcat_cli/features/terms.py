@@ -69,6 +69,8 @@ def frequent(training: Sparse, min_df: int) -> Indices:
 
 def plain_form(text: str) -> str:
     """One spelling for what keyboards, word processors and PDFs write in several ways."""
+    if text.isascii():
+        return text.lower()
     return unicodedata.normalize("NFKC", text.translate(_PLAIN_PUNCTUATION)).lower()
 
 

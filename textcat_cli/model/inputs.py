@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from textcat_cli.config import reading_options
+from textcat_cli.config import override_key, reading_options
 from textcat_cli.corpus import CorpusOptions, open_documents
 from textcat_cli.errors import DataError, some, warn
 from textcat_cli.model.model import Model
@@ -18,12 +18,12 @@ _PORTABLE = ("text", "labels", "label_separator", "unlabelled")
 
 def options_for(model: Model, path: Path, overrides: Sequence[str]) -> CorpusOptions:
     """The options of training. For another kind of file, only those that still make sense."""
-    told = {override.partition("=")[0].strip().removeprefix("corpus.") for override in overrides}
+    told = {override_key(override).removeprefix("corpus.") for override in overrides}
     stored = model.origin.reading
     unnumbered = {
         key: value
         for key, value in stored.items()
-        if not (key in ("text", "labels") and "".join(value).isdecimal())
+        if not (key in ("text", "labels") and _by_number(value))
     }
     if path == STANDARD_INPUT or path.suffix.lower() != model.origin.suffix:
         stored = {key: value for key, value in unnumbered.items() if key in _PORTABLE}
@@ -49,9 +49,13 @@ def options_for(model: Model, path: Path, overrides: Sequence[str]) -> CorpusOpt
     return reading_options(stored, path, overrides).preferring(names)
 
 
+def _by_number(columns: Sequence[str]) -> bool:
+    return "".join(columns).isdecimal()
+
+
 def _header_of(path: Path, options: CorpusOptions, model: Model) -> tuple[str, ...]:
     """The file's column names, if one of them says where the text is and none is a label."""
-    if not path.is_file() or "".join(options.text or ()).isdecimal():
+    if not path.is_file() or _by_number(options.text or ()):
         return ()
     with (
         suppress(DataError),

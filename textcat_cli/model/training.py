@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textcat_cli.cells.spec import Cell
-from textcat_cli.config import Config, Source, load_source
+from textcat_cli.config import Config, Source, load_source, override_key
 from textcat_cli.errors import ConfigError, DataError, suggest
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import CONFIG, check_usable, is_run
@@ -74,7 +74,7 @@ def train_model(
 
 def _check_overrides(run: Run, overrides: Sequence[str]) -> None:
     for override in overrides:
-        if override.partition("=")[0].strip() not in _PLACES:
+        if override_key(override) not in _PLACES:
             raise ConfigError(
                 f"--set {override}: a finished run cannot change, but for where its files now are "
                 f"({', '.join(_PLACES)}). Train on {run.folder / CONFIG} instead."
