@@ -1,21 +1,13 @@
-"""The registry of formats: each module in `readers` lists its own in `FORMATS`."""
+"""The formats that a corpus may be in: their names, suffixes and the options that each uses.
 
-from __future__ import annotations
+The code that reads them is in `readers`, and `reading.py` pairs the two.
+"""
 
-import importlib
-import pkgutil
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from textcat_cli.corpus import readers
-from textcat_cli.corpus.records import Documents
-
-if TYPE_CHECKING:
-    from textcat_cli.corpus.options import CorpusOptions
+from textcat_cli.tables.opening import SUFFIXES
 
 # To predict, labels and a `split` column are not looked for.
 Purpose = Literal["train", "evaluate", "predict"]
@@ -26,24 +18,31 @@ FILE_KEYS = (*COLUMN_KEYS, "delimiter", "quote", "header", "encoding", "sheet")
 
 @dataclass(frozen=True)
 class Format:
-    """`keys` are those of `FILE_KEYS` that it uses.
-
-    `recognises` gets the first filled lines of a file whose suffix is no format's.
-    """
+    """`keys` are those of `FILE_KEYS` that it uses."""
 
     name: str
-    open: Callable[[Path, CorpusOptions, Purpose], AbstractContextManager[Documents]]
     keys: tuple[str, ...]
     suffixes: tuple[str, ...] = ()
-    recognises: Callable[[Sequence[str], CorpusOptions], bool] | None = None
 
 
-@cache
-def formats() -> dict[str, Format]:
-    names = sorted(module.name for module in pkgutil.iter_modules(readers.__path__))
-    modules = [importlib.import_module(f"{readers.__name__}.{name}") for name in names]
-    return {entry.name: entry for module in modules for entry in module.FORMATS}
+def _table(name: str, *keys: str) -> Format:
+    suffixes = tuple(suffix for suffix, meant in SUFFIXES.items() if meant == name)
+    return Format(name, (*COLUMN_KEYS, "header", *keys), suffixes)
+
+
+FORMATS = {
+    entry.name: entry
+    for entry in (
+        Format("folder", ("encoding",)),
+        Format("jsonl", (*COLUMN_KEYS, "encoding"), (".jsonl", ".ndjson", ".json")),
+        Format("fasttext", ("encoding",), (".ft", ".fasttext")),
+        Format("text", ("encoding",)),
+        _table("csv", "delimiter", "quote", "encoding"),
+        _table("tsv", "delimiter", "quote", "encoding"),
+        _table("xlsx", "sheet"),
+    )
+}
 
 
 def format_by_suffix(path: Path) -> Format | None:
-    return next((f for f in formats().values() if path.suffix.lower() in f.suffixes), None)
+    return next((f for f in FORMATS.values() if path.suffix.lower() in f.suffixes), None)

@@ -7,7 +7,7 @@ from typing import Literal
 from textcat_cli.corpus.checks import check_corpus
 from textcat_cli.corpus.formats import FILE_KEYS, Format
 from textcat_cli.corpus.options import CorpusOptions
-from textcat_cli.corpus.reading import choose_format, keep_labelled, read_labelled
+from textcat_cli.corpus.reading import choose_format, keep_labelled, open_as, read_labelled
 from textcat_cli.corpus.records import PARTS, ColumnNames, Corpus, Document, Part
 from textcat_cli.corpus.splits import assign_parts
 from textcat_cli.errors import DataError, some, warn
@@ -47,7 +47,7 @@ def _read_main(path: Path, options: CorpusOptions) -> tuple[_Parts, ColumnNames]
     parts: _Parts = {part: [] for part in PARTS}
     reader = choose_format(path, options, "train")
     _warn_of_unused_keys(path, reader, options)
-    with reader.open(path, options, "train") as documents:
+    with open_as(reader, path, options, "train") as documents:
         if not options.split and "split" in (name.strip().lower() for name in documents.columns):
             warn(f"{path}: its `split` column is not used. To follow it, set `split: split`.")
         for record in keep_labelled(path, documents, options):

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator, model_validator
 
-from textcat_cli.corpus.formats import FILE_KEYS, formats
+from textcat_cli.corpus.formats import FILE_KEYS, FORMATS
 from textcat_cli.corpus.records import ColumnNames
 from textcat_cli.errors import suggest
 from textcat_cli.tables.table import parse_delimiter, parse_quote
@@ -102,8 +102,8 @@ class CorpusOptions(BaseModel):
     @field_validator("format")
     @classmethod
     def _known_format(cls, value: str | None) -> str | None:
-        if value is not None and value not in formats():
-            raise ValueError(f"{value!r} is no format. {suggest(value, formats())}")
+        if value is not None and value not in FORMATS:
+            raise ValueError(f"{value!r} is no format. {suggest(value, FORMATS)}")
         return value
 
     @field_validator("delimiter")
@@ -153,7 +153,7 @@ class CorpusOptions(BaseModel):
             )
         if self.delimiter is not None and self.delimiter == self.quote:
             raise ValueError("`delimiter` and `quote` are the same character: change one")
-        used = formats()[self.format].keys if self.format else FILE_KEYS
+        used = FORMATS[self.format].keys if self.format else FILE_KEYS
         for key in FILE_KEYS:
             if key not in used and getattr(self, key) is not None:
                 raise ValueError(f"`{key}` does not apply to `format: {self.format}`: leave it out")

@@ -4,23 +4,36 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from textcat_cli.corpus.columns import is_header
-from textcat_cli.corpus.formats import Format, Purpose, format_by_suffix, formats
+from textcat_cli.corpus.formats import FORMATS, Format, Purpose, format_by_suffix
 from textcat_cli.corpus.options import CorpusOptions
-from textcat_cli.corpus.readers.lines import line_records
+from textcat_cli.corpus.readers.folder import open_folder
+from textcat_cli.corpus.readers.jsonl import looks_like_json, open_jsonl
+from textcat_cli.corpus.readers.lines import line_records, looks_like_fasttext, open_lines
+from textcat_cli.corpus.readers.table import looks_like_table, open_rows
 from textcat_cli.corpus.records import Document, Documents, Record
 from textcat_cli.errors import DataError, counted, some, warn
-from textcat_cli.tables import read_text_lines, table_format
+from textcat_cli.tables import TableFormat, read_text_lines, table_format
 from textcat_cli.tables.lines import stream_lines
 
 _TELLING_LINES = 5
+# Every other format is a table.
+_READERS = {"folder": open_folder, "jsonl": open_jsonl, "fasttext": open_lines, "text": open_lines}
+
+
+def open_as(
+    kind: Format, path: Path, options: CorpusOptions, purpose: Purpose
+) -> AbstractContextManager[Documents]:
+    if kind.name in _READERS:
+        return _READERS[kind.name](path, options, purpose)
+    return open_rows(cast(TableFormat, kind.name), path, options, purpose)
 
 
 def open_documents(path: Path, options: CorpusOptions) -> AbstractContextManager[Documents]:
     """Open documents that need no labels: one record for each, in the order of the input."""
-    return choose_format(path, options, "predict").open(path, options, "predict")
+    return open_as(choose_format(path, options, "predict"), path, options, "predict")
 
 
 def read_lines(stream: IO[str]) -> Iterator[Record]:
@@ -38,7 +51,7 @@ def read_lines(stream: IO[str]) -> Iterator[Record]:
 
 def read_labelled(path: Path, options: CorpusOptions) -> Iterator[Document]:
     """The labelled documents of a file or folder; with a `split` column, its test rows alone."""
-    with choose_format(path, options, "evaluate").open(path, options, "evaluate") as documents:
+    with open_as(choose_format(path, options, "evaluate"), path, options, "evaluate") as documents:
         for record in keep_labelled(path, _test_rows(path, documents), options):
             yield record.document
 
@@ -81,13 +94,12 @@ def keep_labelled(
 
 
 def choose_format(path: Path, options: CorpusOptions, purpose: Purpose) -> Format:
-    known = formats()
     if not path.exists():
         raise DataError(f"{path} does not exist. Check the path.")
     if path.is_dir():
-        return known["folder"]
+        return FORMATS["folder"]
     if options.format:
-        return known[options.format]
+        return FORMATS[options.format]
     if by_suffix := format_by_suffix(path):
         return by_suffix
     table_format(path)  # refuses, by name, the archives and spreadsheets that nothing reads
@@ -96,5 +108,8 @@ def choose_format(path: Path, options: CorpusOptions, purpose: Purpose) -> Forma
         raise DataError(f"{path} is a stream: say what it holds with the `format` option.")
     with closing(read_text_lines(path, options.encoding)) as lines:
         head = list(islice((line for line in lines if line.strip()), _TELLING_LINES))
-    recognised = (f for f in known.values() if f.recognises and f.recognises(head, options))
-    return next(recognised, known["text" if purpose == "predict" else "csv"])
+    if looks_like_json(head):
+        return FORMATS["jsonl"]
+    if looks_like_fasttext(head):
+        return FORMATS["fasttext"]
+    return FORMATS["csv" if purpose != "predict" or looks_like_table(head, options) else "text"]

@@ -1,1 +1,1 @@
-"""A module per family of formats. Each lists its own in `FORMATS`, and is found by that."""
+"""A module per family of formats. Each turns a file into `Documents`."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from textcat_cli.corpus.formats import Format, Purpose
+from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import PART_NAMES, Document, Documents, Record
 from textcat_cli.errors import DataError, some, warn
@@ -16,7 +16,7 @@ _SYSTEM_NAMES = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"
 
 
 @contextmanager
-def _open(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
+def open_folder(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
     entries = _entries(path)
     if purpose != "predict":
         strays = some(entry.name for entry in entries if not entry.is_dir())
@@ -77,6 +77,3 @@ def _record(root: Path, file: Path, encoding: str | None) -> Record:
     except UnicodeEncodeError:
         raise DataError(f"{file}: its name or its folder's is not UTF-8. Rename it.") from None
     return Record(Document(name.as_posix(), "".join(pieces), name.parts[:-1][:1]))
-
-
-FORMATS = (Format("folder", _open, ("encoding",)),)

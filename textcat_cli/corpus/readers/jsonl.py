@@ -18,7 +18,7 @@ from textcat_cli.corpus.columns import (
     usual_columns,
     with_preferred,
 )
-from textcat_cli.corpus.formats import COLUMN_KEYS, Format, Purpose
+from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import ColumnNames, Document, Documents, Record
 from textcat_cli.errors import DataError, warn
@@ -34,7 +34,7 @@ _SHAPE = 'JSON Lines has one whole object on each line, such as {"text": "...", 
 
 
 @contextmanager
-def _open(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
+def open_jsonl(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
     with closing(read_text_lines(path, options.encoding)) as lines:
         read_from: ColumnNames = {}
         yield Documents(_records(path, lines, options, purpose, read_from), read_from=read_from)
@@ -174,10 +174,5 @@ def _as_text(value: Any, where: str) -> str:
     return text
 
 
-def _recognises(lines: Sequence[str], _: CorpusOptions) -> bool:
+def looks_like_json(lines: Sequence[str]) -> bool:
     return bool(lines and re.match(r'\s*\{\s*"', lines[0]))
-
-
-FORMATS = (
-    Format("jsonl", _open, (*COLUMN_KEYS, "encoding"), (".jsonl", ".ndjson", ".json"), _recognises),
-)

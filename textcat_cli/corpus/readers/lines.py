@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from textcat_cli.corpus.formats import Format, Purpose
+from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import Document, Documents, Record
 from textcat_cli.tables import read_text_lines
@@ -24,7 +24,7 @@ def line_records(lines: Iterable[str]) -> Iterator[Record]:
 
 
 @contextmanager
-def _open(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
+def open_lines(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
     with closing(read_text_lines(path, options.encoding)) as lines:
         records = line_records(lines)
         # Predictions must line up with the input, so there an empty line is a document.
@@ -33,11 +33,5 @@ def _open(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Docu
         yield Documents(records)
 
 
-def _recognises(lines: Sequence[str], _: CorpusOptions) -> bool:
+def looks_like_fasttext(lines: Sequence[str]) -> bool:
     return any(_LABEL.search(line) for line in lines)
-
-
-FORMATS = (
-    Format("fasttext", _open, ("encoding",), (".ft", ".fasttext"), _recognises),
-    Format("text", _open, ("encoding",)),
-)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from textcat_cli.corpus.columns import (
@@ -13,16 +12,15 @@ from textcat_cli.corpus.columns import (
     parse_part,
     split_labels,
 )
-from textcat_cli.corpus.formats import COLUMN_KEYS, Format, Purpose
+from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import Document, Documents, Record
 from textcat_cli.errors import DataError, warn
 from textcat_cli.tables import Table, TableFormat, TableOptions, open_table
-from textcat_cli.tables.opening import SUFFIXES
 
 
 @contextmanager
-def _open(
+def open_rows(
     kind: TableFormat, path: Path, options: CorpusOptions, purpose: Purpose
 ) -> Iterator[Documents]:
     described = TableOptions(
@@ -64,23 +62,10 @@ def _records(table: Table, columns: Columns, options: CorpusOptions) -> Iterator
             yield Record(document, cells, part)
 
 
-def _recognises(lines: Sequence[str], options: CorpusOptions) -> bool:
+def looks_like_table(lines: Sequence[str], options: CorpusOptions) -> bool:
     """A header of two likely names, or the separator that the options lead one to expect."""
     names = likely_names(options)
     if any(is_header(line, names) for line in lines):
         return True
     expected = options.delimiter or ("\t" if options.text else None)
     return bool(expected and lines and all(expected in line for line in lines))
-
-
-def _format(kind: TableFormat, *keys: str) -> Format:
-    suffixes = tuple(suffix for suffix, meant in SUFFIXES.items() if meant == kind)
-    recognises = _recognises if kind == "csv" else None
-    return Format(kind, partial(_open, kind), (*COLUMN_KEYS, "header", *keys), suffixes, recognises)
-
-
-FORMATS = (
-    _format("csv", "delimiter", "quote", "encoding"),
-    _format("tsv", "delimiter", "quote", "encoding"),
-    _format("xlsx", "sheet"),
-)
