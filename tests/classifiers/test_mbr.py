@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 
-from textcat_cli.classifiers import MBR
+from textcat_cli.classifiers import MBR, Categoriser
 from textcat_cli.classifiers.neighbours import nearest
 from textcat_cli.features.reduction import prefix
 
@@ -63,3 +63,11 @@ def test_half_the_votes_assign_a_category():
 def test_zero_vectors_are_nobodys_neighbour_and_get_the_commonest_category():
     mbr = MBR(neighbours=1).fit([[0, 0], [0, 0], [1, 0]], ["empty", "empty", "full"])
     assert mbr.predict([[-1, 0], [0, 0]]).tolist() == ["full", "empty"]
+
+
+def test_the_shared_search_scores_as_the_plain_fit_per_k_does():
+    random = np.random.default_rng(0)
+    training, queries = random.normal(size=(2, 60, 12)).astype(np.float32)
+    arguments = (training, random.random((60, 3)) < 0.4, False, queries, [2, 5, 12])
+    shared = list(MBR(5).scores_at_each_k(*arguments))
+    assert np.array_equal(shared, list(Categoriser.scores_at_each_k(MBR(5), *arguments)))

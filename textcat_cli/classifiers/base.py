@@ -1,6 +1,7 @@
 """What all classifiers share: their registry, their labels and scikit-learn's conventions."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textcat_cli.arrays import Flags, Floats, Vectors
+from textcat_cli.features.reduction import prefix
 from textcat_cli.metrics.scoring import ratio
 
 CLASSIFIERS: dict[str, type["Categoriser"]] = {}
@@ -23,13 +25,25 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
     cell's seed.
     """
 
-    # What a model file stores.
+    # The fitted attributes that a model file keeps.
     learned: ClassVar[tuple[str, ...]] = ()
+    # The constructor's arguments that a model file keeps. None means all of them.
+    saved_options: ClassVar[tuple[str, ...] | None] = None
     # True if each category is learned alone, so that workers can share the categories out.
     separable: ClassVar[bool] = False
+    # True if `scores_at_each_k` is quicker than a fit per k, so it should get every k at once.
+    sweeps_k: ClassVar[bool] = False
+    # True if `neighbours_of` names training documents, so a model must keep their ids.
+    cites_documents: ClassVar[bool] = False
+    # True if `learn` and `scores` take the texts themselves, and not vectors.
+    reads_texts: ClassVar[bool] = False
+    # True if one fit uses every core, so it should not run beside other fits.
+    uses_all_cores: ClassVar[bool] = False
 
     def __init_subclass__(cls, name: str | None = None, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
+        if "__init__" in vars(cls) and "saved_options" not in vars(cls):
+            cls.saved_options = None  # the parent's list does not describe the new constructor
         if name:
             CLASSIFIERS[name] = cls
 
@@ -49,6 +63,18 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def slopes(self, vector: Vectors, category: int) -> Floats:
         """How far each feature of a one-row `vector` leans towards the category."""
+
+    def scores_at_each_k(
+        self, training: Floats, labels: Flags, exclusive: bool, queries: Floats, ks: Sequence[int]
+    ) -> Iterator[Floats]:
+        """Learn and score at each of the ascending `ks`, from unscaled SVD coordinates."""
+        for k in ks:
+            self.learn(prefix(training, k), labels, exclusive)
+            yield self.scores(prefix(queries, k))
+
+    def neighbours_of(self, vector: Vectors) -> list[tuple[int, float]]:
+        """The training documents that decide a one-row `vector`, as (row, distance) pairs."""
+        return []
 
     def fit(self, X: Vectors, y: Any) -> Self:
         """Fit to a label per document, or to a table of 0 and 1 with a column per category."""

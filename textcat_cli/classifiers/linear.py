@@ -83,6 +83,8 @@ class Penalised(Linear):
 class SVM(Penalised, name="svm"):
     """A linear support vector machine. The score is sigmoid(2 × margin): a rank, not a chance."""
 
+    saved_options = ("C", "balanced", "boost", "seed")
+
     def __init__(
         self, C: Positive = 1.0, balanced: bool = False, boost: Boost = "none", seed: int = 0
     ) -> None:
@@ -98,6 +100,8 @@ class SVM(Penalised, name="svm"):
 
 class Logistic(Penalised, name="logistic"):
     """Logistic regression. Vectors of length 1 want a larger `C` than scikit-learn's 1."""
+
+    saved_options = ("C", "balanced", "boost")
 
     def __init__(self, C: Positive = 10.0, balanced: bool = False, boost: Boost = "none") -> None:
         self.C, self.balanced, self.boost = C, balanced, boost
@@ -120,6 +124,7 @@ class NaiveBayes(Linear, name="naive_bayes"):
     """
 
     learned = (*Linear.learned, "competing_")
+    saved_options = ("alpha", "balanced")
     separable = False
 
     def __init__(self, alpha: Positive = 0.1, balanced: bool = False) -> None:

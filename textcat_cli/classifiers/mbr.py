@@ -24,6 +24,9 @@ class MBR(Categoriser, name="mbr"):
     """
 
     learned = ("vectors_", "documents_", "labels_", "exclusive_")
+    saved_options = ("neighbours", "votes")
+    sweeps_k = True
+    cites_documents = True
 
     def __init__(
         self,
@@ -53,7 +56,7 @@ class MBR(Categoriser, name="mbr"):
     def scores_at_each_k(
         self, training: Floats, labels: Flags, exclusive: bool, queries: Floats, ks: Sequence[int]
     ) -> Iterator[Floats]:
-        """Learn and score at each of the ascending `ks`, from unscaled SVD coordinates."""
+        """The same scores as a fit per k, from one neighbour search that all `ks` share."""
         usable, asked = training.any(axis=1), queries.any(axis=1)
         count = min(self.neighbours, int(usable.sum()))
         # A document can be zero at a small k and not at a larger one. The shared search needs

@@ -31,6 +31,7 @@ class NeuralNet(Categoriser, name="neural"):
     """
 
     learned = ("parameters_", "sizes_", "competing_")
+    saved_options = ("hidden", "epochs", "learning_rate", "seed")
 
     def __init__(
         self,

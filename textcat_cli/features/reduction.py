@@ -46,6 +46,7 @@ class SVD(TransformerMixin, BaseEstimator):
     """
 
     learned = ("vectors_",)
+    saved_options = ("k",)
 
     def __init__(self, k: int = 100) -> None:
         self.k = k

@@ -87,6 +87,8 @@ class TermCounter(TransformerMixin, BaseEstimator):
     title: count the first line's words again, as terms of their own.
     """
 
+    saved_options = ("stop_words", "min_df", "ngrams", "char_ngrams", "digits", "stem", "title")
+
     def __init__(
         self,
         stop_words: str | Collection[str] | None = "english",

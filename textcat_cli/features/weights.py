@@ -138,6 +138,7 @@ class Weighting(TransformerMixin, BaseEstimator):
     """
 
     learned = ("weights_", "kept_", "kinds_", "kind_lengths_")
+    saved_options = ("local", "global_weight", "keep")
 
     def __init__(
         self,
