@@ -1,15 +1,28 @@
-"""The one streaming reader of CSV, TSV and xlsx tables, and of lines of text."""
+"""Streaming readers of tables and of lines of text, from files that may be compressed."""
 
-from textcat_cli.tables.lines import read_text_lines
+from textcat_cli.tables.lines import open_text, read_text_lines
 from textcat_cli.tables.opening import open_table, table_format
-from textcat_cli.tables.table import Row, Table, TableFormat, TableOptions
+from textcat_cli.tables.packed import inner_suffix, open_bytes
+from textcat_cli.tables.table import (
+    Row,
+    Table,
+    TableFormat,
+    TableOptions,
+    TableStyle,
+    is_spreadsheet_error,
+)
 
 __all__ = [
     "Row",
     "Table",
     "TableFormat",
     "TableOptions",
+    "TableStyle",
+    "inner_suffix",
+    "is_spreadsheet_error",
+    "open_bytes",
     "open_table",
+    "open_text",
     "read_text_lines",
     "table_format",
 ]

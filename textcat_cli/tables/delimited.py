@@ -1,9 +1,10 @@
 """CSV and TSV: finding the separator, and reading rows without merging any in silence."""
 
+import codecs
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -11,14 +12,22 @@ from pathlib import Path
 from textcat_cli.errors import ConfigError, DataError, warn
 from textcat_cli.tables import layout
 from textcat_cli.tables.limits import MAX_CHARACTERS, too_long
-from textcat_cli.tables.lines import read_text_lines
-from textcat_cli.tables.table import Row, Table, TableOptions, parse_delimiter, parse_quote
+from textcat_cli.tables.lines import open_text, stream_lines
+from textcat_cli.tables.table import (
+    Row,
+    Table,
+    TableOptions,
+    TableStyle,
+    parse_delimiter,
+    parse_quote,
+)
 
 # Those that are rare in prose and numbers come first, and so win a tie.
 _DELIMITERS = "\t;,|"
 # Decoded text holds no lone surrogate, so with one for a delimiter each row is one cell.
 _NO_DELIMITER = "\ud800"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SAMPLE_CHARACTERS = 1_000_000
 _QUOTE_ADVICE = "If quotes in this file are plain text, set `quote: none`"
 
@@ -51,7 +60,9 @@ class _Dialect:
 @contextmanager
 def open_delimited(path: Path, options: TableOptions, names: Collection[str]) -> Iterator[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    with closing(read_text_lines(path, options.encoding)) as lines:
+    with open_text(path, options.encoding) as stream:
+        marked = stream.buffer.peek(4).startswith(_BYTE_ORDER_MARKS)  # type: ignore[attr-defined]
+        lines = stream_lines(stream, str(path))
         head = _read_head(lines)
         declared = _SEP_LINE.fullmatch(head[0].rstrip("\r\n")) if head else None
         if declared:
@@ -67,9 +78,15 @@ def open_delimited(path: Path, options: TableOptions, names: Collection[str]) ->
         elif sample and _is_spaced(sample[titles]) and dialect.delimiter != "\t":
             dialect = replace(dialect, spaced=True)
         rows = _read_rows(path, chain(head, lines), dialect)
-        yield layout.build_table(
+        table = layout.build_table(
             path, rows, dialect.sample(head), titles, options.header, pad=False
         )
+        kind = options.format or "csv"
+        # A table of one column shows no separator, so its format's usual one stands in.
+        shown = given or len(table.columns) > 1
+        delimiter = dialect.delimiter if shown else "\t" if kind == "tsv" else ","
+        style = TableStyle(kind, delimiter, options.encoding or "utf-8", marked, bool(declared))
+        yield replace(table, style=style)
 
 
 def _read_head(lines: Iterator[str]) -> list[str]:

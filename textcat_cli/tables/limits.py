@@ -19,5 +19,5 @@ def check_unpacked_size(path: Path, size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise DataError(
             f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6:,} MB. "
-            "Check that this is the right file; save a table of that size as CSV."
+            "Check that this is the right file; if it is, unpack it or save it as plain CSV."
         )

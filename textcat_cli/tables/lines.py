@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import IO
 
 from textcat_cli.errors import ConfigError, DataError
 from textcat_cli.tables.limits import MAX_CHARACTERS, too_long
+from textcat_cli.tables.packed import open_bytes
+from textcat_cli.tables.packed import unreadable as unreadable
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _ENCODING_ADVICE = (
@@ -15,18 +19,28 @@ _ENCODING_ADVICE = (
 )
 
 
+@contextmanager
+def open_text(
+    path: Path, encoding: str | None = None, newline: str | None = ""
+) -> Iterator[IO[str]]:
+    """Open a file, which may be compressed or zipped, as text. `newline` is as for `open`."""
+    with open_bytes(path) as raw:
+        try:
+            stream = TextIOWrapper(raw, encoding or "utf-8", newline=newline)
+        except LookupError as error:
+            raise ConfigError(f"{encoding!r} is no known encoding. Try utf-8 or cp1252.") from error
+        with stream:
+            yield stream
+
+
 def read_text_lines(path: Path, encoding: str | None = None) -> Generator[str, None, None]:
     """Stream a file's lines, each with its own line end, and without a byte-order mark."""
-    try:
-        with path.open(encoding=encoding or "utf-8", newline="") as stream:
-            yield from stream_lines(stream, str(path))
-    except LookupError as error:
-        raise ConfigError(f"{encoding!r} is no known encoding. Try utf-8 or cp1252.") from error
-    except OSError as error:
-        raise unreadable(path, error) from error
+    with open_text(path, encoding) as stream:
+        yield from stream_lines(stream, str(path))
 
 
 def stream_lines(stream: IO[str], source: str) -> Iterator[str]:
+    """The lines of an open stream, which messages call `source`."""
     number = 1
     try:
         while line := stream.readline(MAX_CHARACTERS + 2):
@@ -51,7 +65,5 @@ def stream_lines(stream: IO[str], source: str) -> Iterator[str]:
         ) from error
     except UnicodeError as error:
         raise DataError(f"{source}, line {number}: {error}. Check the `encoding`.") from error
-
-
-def unreadable(path: Path, error: OSError) -> DataError:
-    return DataError(f"cannot read {path}: {error.strerror or error}. Check the path.")
+    except OSError as error:
+        raise unreadable(Path(source), error) from error

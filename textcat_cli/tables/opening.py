@@ -7,6 +7,7 @@ from pathlib import Path
 
 from textcat_cli.errors import DataError
 from textcat_cli.tables.delimited import open_delimited
+from textcat_cli.tables.packed import inner_suffix
 from textcat_cli.tables.table import Table, TableFormat, TableOptions, fold
 
 SUFFIXES: dict[str, TableFormat] = {
@@ -17,16 +18,13 @@ SUFFIXES: dict[str, TableFormat] = {
     ".xlsm": "xlsx",
 }
 _OTHER_TABLES = (".xls", ".xlsb", ".ods", ".numbers", ".parquet")
-_PACKED = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".tar", ".7z")
 
 
 def table_format(path: Path) -> TableFormat | None:
     """The format that a file's name stands for. Refuses names of formats that nothing reads."""
-    suffix = path.suffix.lower()
+    suffix = inner_suffix(path)
     if suffix in _OTHER_TABLES:
         raise DataError(f"{path}: {suffix} files cannot be read. Save it as .xlsx or CSV.")
-    if suffix in _PACKED:
-        raise DataError(f"{path} is an archive. Unpack it, and give the file or folder inside.")
     return SUFFIXES.get(suffix)
 
 

@@ -1,7 +1,8 @@
 """A table as its readers hand it over, and the options that describe its file."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,13 @@ from textcat_cli.errors import DataError, some
 
 TableFormat = Literal["csv", "tsv", "xlsx"]
 
+# What a cell reads as when it holds a formula that no spreadsheet program has computed.
+UNCOMPUTED = "#UNCOMPUTED!"
+
+_SPREADSHEET_ERROR = re.compile(
+    r"#N/A|#NAME\?|#GETTING_DATA|Err:\d{3}"
+    r"|#(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|ERROR|UNCOMPUTED)!"
+)
 _DELIMITER_NAMES = {
     "tab": "\t",
     "\\t": "\t",
@@ -48,13 +56,35 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
+class TableStyle:
+    """How a table's file was written, so that results can be written the same way.
+
+    All but `format` describe CSV and TSV. `sep_line` is Excel's first line, such as `sep=;`.
+    """
+
+    format: TableFormat = "csv"
+    delimiter: str = ","
+    encoding: str = "utf-8"
+    byte_order_mark: bool = False
+    sep_line: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
-    """Every row has one cell per column. With no header, the columns are named "1", "2"..."""
+    """Every row has one cell per column. With no header, the columns are named "1", "2"...
+
+    Every cell is text. `nested` has the indices of columns that held lists or maps in the file:
+    their cells are JSON, or empty. `value_names` has, by column index, the names that the file
+    gives to the values 0, 1, 2... of that column.
+    """
 
     path: Path
     columns: tuple[str, ...]
     has_header: bool
     rows: Iterator[Row]
+    style: TableStyle = TableStyle()
+    nested: frozenset[int] = frozenset()
+    value_names: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
 
     def find(self, name: str) -> list[int]:
         """The columns with this name, whatever their case and spacing."""
@@ -81,6 +111,11 @@ class Table:
             return f"It has no header; its columns are numbered from 1 to {len(self.columns)}."
         names = (f"{n} {name[:40]!r}" for n, name in enumerate(self.columns, 1))
         return f"The columns found are: {some(names, 30)}."
+
+
+def is_spreadsheet_error(cell: str) -> bool:
+    """Whether a cell shows a failed formula, such as `#N/A`. Saving as CSV keeps these."""
+    return _SPREADSHEET_ERROR.fullmatch(cell.strip()) is not None
 
 
 def fold(name: str) -> str:

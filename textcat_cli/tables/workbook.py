@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
@@ -17,8 +18,8 @@ import openpyxl
 from textcat_cli.errors import DataError, some, suggest, warn
 from textcat_cli.tables import layout
 from textcat_cli.tables.limits import MAX_CHARACTERS, check_unpacked_size, too_long
-from textcat_cli.tables.lines import unreadable
-from textcat_cli.tables.table import Row, Table, TableOptions, fold
+from textcat_cli.tables.packed import open_bytes
+from textcat_cli.tables.table import Row, Table, TableOptions, TableStyle, fold
 
 _MAX_ROWS = 1_048_576  # Excel's own limit
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
@@ -47,16 +48,14 @@ def open_workbook(path: Path, options: TableOptions, names: Collection[str]) -> 
         rows = (row for row in _read_rows(path, sheet, files) if row.filled)
         sample = list(islice(rows, layout.SAMPLE_ROWS))
         titles = layout.count_titles(sample, options.header, names)
-        yield layout.build_table(
+        table = layout.build_table(
             path, chain(sample, rows), sample, titles, options.header, pad=True
         )
+        yield replace(table, style=TableStyle("xlsx"))
 
 
 def _load(path: Path, files: ExitStack, *, data_only: bool) -> Any:
-    try:
-        stream = files.enter_context(path.open("rb"))
-    except OSError as error:
-        raise unreadable(path, error) from error
+    stream = files.enter_context(open_bytes(path, seekable=True))
     with _naming_damage(path), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which hold no text
         with zipfile.ZipFile(stream) as archive:
