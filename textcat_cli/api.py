@@ -6,11 +6,11 @@ from pathlib import Path
 from textcat_cli.config import Source, load_source
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import check_usable
+from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.results import Run
 from textcat_cli.experiment.runner import Progress, run_grid
-from textcat_cli.experiment.study import Study
 from textcat_cli.model.model import Model
-from textcat_cli.model.training import Trained, train_model
+from textcat_cli.workflows.training import Trained, train_model
 
 
 def _quiet(stage: str, share: float | None) -> None:
@@ -38,7 +38,7 @@ def run(
     check_usable(folder)
     with open_executor(jobs, scheduler) as executor:
         progress("Reading the corpus", None)
-        finished = run_grid(Study.load(loaded), folder, executor, fresh, progress)
+        finished = run_grid(Experiment.load(loaded), folder, executor, fresh, progress)
     if report and finished.cells:
         from textcat_cli.report import write_report
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from textcat_cli.cells.decision import CANDIDATES, Rule
+from textcat_cli.pipeline.decision import CANDIDATES, DecisionRule
 
 
 def rule(columns, parents=(), at_least_one=False):
-    return Rule(np.full(columns, 0.5), parents, exclusive=False, at_least_one=at_least_one)
+    return DecisionRule(np.full(columns, 0.5), parents, exclusive=False, at_least_one=at_least_one)
 
 
 def noisy(documents=400):
@@ -20,7 +20,7 @@ def test_the_shared_threshold_is_the_best_for_micro_f1(at_least_one):
     truth, scores = noisy()
 
     def f1(threshold):
-        assigned = Rule(np.full(3, threshold), (), False, at_least_one).assign(scores)
+        assigned = DecisionRule(np.full(3, threshold), (), False, at_least_one).assign(scores)
         return f1_score(truth.ravel(), assigned.ravel())
 
     tuned, _ = rule(3, at_least_one=at_least_one).tuned(scores, truth, per_category=False)

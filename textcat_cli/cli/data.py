@@ -85,9 +85,9 @@ def info(source: str, overrides: tuple[str, ...], as_json: bool) -> None:
       textcat data info data/tickets.csv
       textcat data info reuters --set categories=10 --json
     """
-    from textcat_cli.cells.dataset import choose_categories
     from textcat_cli.config import load_source
     from textcat_cli.corpus import PARTS, load_corpus
+    from textcat_cli.pipeline.dataset import choose_categories
 
     config = load_source(source, overrides)
     corpus = load_corpus(config.corpus, config.seed)

@@ -10,8 +10,8 @@ from textcat_cli.files import text_file, write_rows
 
 if TYPE_CHECKING:
     from textcat_cli.corpus import Document
-    from textcat_cli.model.evaluation import Evaluation
     from textcat_cli.model.model import Prediction
+    from textcat_cli.workflows.evaluation import Evaluation
 
 MOST_CONFUSIONS = 10
 PER_CATEGORY = ("support", "precision", "recall", "f1")
@@ -42,10 +42,10 @@ def evaluate(
     """
     check_output(errors, model_file, data)
     from textcat_cli.corpus import read_labelled
-    from textcat_cli.model.evaluation import evaluate_model
     from textcat_cli.model.file import load_model
-    from textcat_cli.model.inputs import options_for
-    from textcat_cli.model.labelling import Labeller
+    from textcat_cli.workflows.evaluation import evaluate_model
+    from textcat_cli.workflows.inputs import options_for
+    from textcat_cli.workflows.labelling import Labeller
 
     model = load_model(model_file)
     joined = Labeller(model).joined

@@ -63,8 +63,8 @@ def predict(
         raise ConfigError("--format xlsx needs a file: add --out predictions.xlsx.")
     check_output(out, model_file, *files)
     from textcat_cli.model.file import load_model
-    from textcat_cli.model.inputs import STANDARD_INPUT
-    from textcat_cli.model.labelling import Labeller
+    from textcat_cli.workflows.inputs import STANDARD_INPUT
+    from textcat_cli.workflows.labelling import Labeller
 
     model = load_model(model_file)
     labeller = Labeller(model, min_score, explain)
@@ -98,7 +98,7 @@ def predict(
 def _opened(model: "Model", path: Path, overrides: tuple[str, ...]) -> Iterator["Documents"]:
     """Yields the one input, and closes it when the next is asked for."""
     from textcat_cli.corpus import Documents, open_documents, read_lines
-    from textcat_cli.model.inputs import STANDARD_INPUT, options_for
+    from textcat_cli.workflows.inputs import STANDARD_INPUT, options_for
 
     options = options_for(model, path, overrides)
     if path == STANDARD_INPUT:

@@ -73,9 +73,9 @@ def run(
 
 
 def _print_plan(config: "Config") -> None:
+    from textcat_cli.experiment.loading import check_named_categories
     from textcat_cli.experiment.plan import Plan
     from textcat_cli.experiment.runner import cell_columns
-    from textcat_cli.experiment.study import check_named_categories
 
     check_named_categories(config)
     columns = cell_columns(config.cells)

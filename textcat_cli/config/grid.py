@@ -9,8 +9,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from textcat_cli.cells.heads import new_classifier
-from textcat_cli.cells.spec import Cell, Parents, Recipe, Space, Terms
 from textcat_cli.config.blocks import MAX_CELLS, Block, too_many
 from textcat_cli.config.checks import refuse
 from textcat_cli.config.resources import Resources
@@ -24,6 +22,8 @@ from textcat_cli.config.settings import (
     options_of,
 )
 from textcat_cli.errors import warn
+from textcat_cli.pipeline.fitting import new_classifier
+from textcat_cli.pipeline.settings import Cell, Parents, Recipe, Terms, VectorSpace
 
 Settings = dict[str, Any]
 OPTION = "options."  # before the name of a plug-in classifier's argument
@@ -105,7 +105,7 @@ class Grid:
             stem=None if settings["stem"] == "none" else settings["stem"],
             **{key: settings[key] for key in ("min_df", "ngrams", "digits", "title_weight")},
         )
-        space = Space(
+        space = VectorSpace(
             terms,
             settings["local"],
             self.resources.part(settings["global"], where("global")),
@@ -185,7 +185,7 @@ def _with_distinct_ids(cells: list[Cell]) -> list[Cell]:
 
 def _with_shared_svds(cells: list[Cell]) -> tuple[Cell, ...]:
     """Give the recipes that differ only after the SVD one space, at their largest k."""
-    widest: dict[Space, Space] = {}
+    widest: dict[VectorSpace, VectorSpace] = {}
     for recipe in (r for cell in cells for r in cell.recipes if r.space.reduction == "svd"):
         key = replace(recipe.space, k=None)
         widest[key] = max(widest.get(key, recipe.space), recipe.space, key=lambda s: s.k or 0)

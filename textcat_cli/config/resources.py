@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from textcat_cli.cells.plugins import Plugin
 from textcat_cli.config.checks import refuse
 from textcat_cli.config.document import MAX_BYTES
 from textcat_cli.config.settings import PLUGIN
 from textcat_cli.errors import ConfigError, suggest
 from textcat_cli.features.stop_words import ENGLISH
+from textcat_cli.plugins import Plugin
 
 
 def read_text(path: Path) -> str:

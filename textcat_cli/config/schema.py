@@ -8,8 +8,6 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, TypeAdapter
 
-from textcat_cli.cells.dataset import Categories
-from textcat_cli.cells.spec import Cell, Parents
 from textcat_cli.config.blocks import read_block, read_values
 from textcat_cli.config.checks import checked, each, mapping, path_of, refuse
 from textcat_cli.config.document import Items, Keys, Node, Text
@@ -25,6 +23,8 @@ from textcat_cli.config.settings import (
 )
 from textcat_cli.corpus import CorpusOptions
 from textcat_cli.metrics.scoring import ScoreName
+from textcat_cli.pipeline.dataset import Categories
+from textcat_cli.pipeline.settings import Cell, Parents
 
 SCALARS = SEED | {
     "select_by": Setting(Annotated[ScoreName, BeforeValidator(word)], "micro_f1"),

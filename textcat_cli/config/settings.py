@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 
-from textcat_cli.cells.spec import Reduction
 from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.errors import suggest
 from textcat_cli.features.weights import GLOBAL_WEIGHTS, LOCAL_WEIGHTS
+from textcat_cli.pipeline.settings import Reduction
 
 ENSEMBLE = "ensemble"
 PLUGIN = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from textcat_cli.arrays import Floats
-from textcat_cli.cells.dataset import Dataset
-from textcat_cli.cells.decision import Rule
-from textcat_cli.cells.spec import Cell, Recipe
 from textcat_cli.experiment.store import Stored, pack
 from textcat_cli.experiment.tasks import Failure, Scores
 from textcat_cli.metrics.scoring import break_even
+from textcat_cli.pipeline.dataset import Dataset
+from textcat_cli.pipeline.decision import DecisionRule
+from textcat_cli.pipeline.settings import Cell, Recipe
 
 
 class Collector:
@@ -59,7 +59,7 @@ class Collector:
                 self._done += self._missing.pop(recipe)
 
     def _finish(self, cell: Cell) -> Stored:
-        rule = Rule.of(cell, self._dataset)
+        rule = DecisionRule.of(cell, self._dataset)
         scores = rule.combine([self._scores[recipe] for recipe in cell.recipes])
         predictions, break_evens = [], []
         for split, rows in self._dataset.splits.items():

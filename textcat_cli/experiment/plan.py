@@ -8,12 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from textcat_cli.cells.dataset import Dataset
-from textcat_cli.cells.heads import Group, groups_of
-from textcat_cli.cells.spec import Cell, Recipe, Space, Terms
 from textcat_cli.errors import DataError
 from textcat_cli.experiment.tasks import Decompose, FitAndScore, Task
 from textcat_cli.features.terms import Counts, frequent
+from textcat_cli.pipeline.dataset import Dataset
+from textcat_cli.pipeline.fitting import CategoryGroup, groups_of
+from textcat_cli.pipeline.settings import Cell, Recipe, Terms, VectorSpace
 
 # A recipe whose categories can be learned apart is cut into this many tasks at most.
 SHARES = 8
@@ -23,11 +23,11 @@ SHARES = 8
 class Plan:
     """The distinct recipes of some cells, by the space that they share."""
 
-    spaces: dict[Space, tuple[Recipe, ...]]
+    spaces: dict[VectorSpace, tuple[Recipe, ...]]
 
     @classmethod
     def of(cls, cells: Iterable[Cell]) -> Self:
-        spaces: dict[Space, list[Recipe]] = {}
+        spaces: dict[VectorSpace, list[Recipe]] = {}
         for recipe in dict.fromkeys(recipe for cell in cells for recipe in cell.recipes):
             spaces.setdefault(recipe.space, []).append(recipe)
         return cls({space: tuple(recipes) for space, recipes in spaces.items()})
@@ -64,7 +64,7 @@ class Plan:
         return tasks, expected
 
 
-def shares(recipe: Recipe, groups: Sequence[Group]) -> list[tuple[Group, ...]]:
+def shares(recipe: Recipe, groups: Sequence[CategoryGroup]) -> list[tuple[CategoryGroup, ...]]:
     """A recipe's groups, cut up for several workers. The cut changes no result."""
     if recipe.separable and recipe.space.reduction != "svd":
         groups = [

@@ -11,11 +11,11 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats
-from textcat_cli.cells.dataset import Split
 from textcat_cli.errors import ConfigError, DataError, TextcatError, some, suggest
 from textcat_cli.experiment.manifest import CellEntry, Manifest, read_manifest
 from textcat_cli.experiment.store import Store, Stored, unpack
 from textcat_cli.metrics.scoring import ScoreName, Tally
+from textcat_cli.pipeline.dataset import Split
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,29 +7,29 @@ from pathlib import Path
 
 import numpy as np
 
-from textcat_cli.cells.dataset import Dataset
-from textcat_cli.cells.spec import Cell
 from textcat_cli.config.settings import MAIN_SETTINGS
 from textcat_cli.errors import counted
 from textcat_cli.experiment import folder as run_folder
 from textcat_cli.experiment.collector import Collector
 from textcat_cli.experiment.csv_files import write_csv_files
 from textcat_cli.experiment.executors import Executor, execute
+from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.manifest import CellEntry, FailedCell, Manifest, versions
 from textcat_cli.experiment.plan import Plan
 from textcat_cli.experiment.results import Run
 from textcat_cli.experiment.store import Store, Stored, key_of, pack
-from textcat_cli.experiment.study import Study
 from textcat_cli.experiment.tasks import Failure, Scores, Workload
+from textcat_cli.pipeline.dataset import Dataset
+from textcat_cli.pipeline.settings import Cell
 
 # Called with the stage's name and the share of it that is done, or None if that is unknown.
 Progress = Callable[[str, float | None], None]
 
 
 def run_grid(
-    study: Study, folder: Path, executor: Executor, fresh: bool, progress: Progress
+    experiment: Experiment, folder: Path, executor: Executor, fresh: bool, progress: Progress
 ) -> Run:
-    config, dataset, corpus = study.config, study.dataset, study.entry()
+    config, dataset, corpus = experiment.config, experiment.dataset, experiment.entry()
     store, timings = Store(folder), dict[str, float]()
     with run_folder.claimed(folder):
         if fresh:

@@ -10,13 +10,19 @@ from typing import Protocol
 from threadpoolctl import threadpool_limits
 
 from textcat_cli.arrays import Flags, Floats, Indices, Sparse
-from textcat_cli.cells.dataset import Dataset, Fold
-from textcat_cli.cells.heads import Group, Training, fit_head, fit_space, new_classifier
-from textcat_cli.cells.spec import Recipe, Terms
 from textcat_cli.classifiers import MBR
 from textcat_cli.errors import TextcatError
 from textcat_cli.features.reduction import prefix
 from textcat_cli.features.terms import Counts, frequent
+from textcat_cli.pipeline.dataset import Dataset, Fold
+from textcat_cli.pipeline.fitting import (
+    CategoryGroup,
+    Training,
+    fit_pipeline,
+    fit_space,
+    new_classifier,
+)
+from textcat_cli.pipeline.settings import Recipe, Terms
 
 RECIPES_PER_TASK = 4
 
@@ -67,7 +73,7 @@ class Scores:
 
     recipe: Recipe
     fold: int
-    group: Group
+    group: CategoryGroup
     values: Floats
 
 
@@ -118,13 +124,13 @@ class FitAndScore:
 
     recipes: tuple[Recipe]
     fold: int
-    groups: tuple[Group, ...]
+    groups: tuple[CategoryGroup, ...]
 
     def run(self, workload: Workload) -> Iterator[Scores]:
         (recipe,) = self.recipes
         data = workload.fold(recipe.space.terms, self.fold)
         for group in self.groups:
-            head = fit_head(recipe, group, data.training)
+            head = fit_pipeline(recipe, group, data.training)
             yield Scores(recipe, self.fold, group, head.scores(data.scored))
 
 
@@ -134,7 +140,7 @@ class Decompose:
 
     recipes: tuple[Recipe, ...]
     fold: int
-    group: Group
+    group: CategoryGroup
 
     def run(self, workload: Workload) -> Iterator["Classify"]:
         space = self.recipes[0].space
@@ -154,7 +160,7 @@ class Classify:
 
     recipes: tuple[Recipe, ...]
     fold: int
-    group: Group
+    group: CategoryGroup
     training: Floats
     scored: Floats
 

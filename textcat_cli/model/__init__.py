@@ -1,1 +1,1 @@
-"""A fitted cell: train, save, load, predict, explain and evaluate."""
+"""A fitted model and its file."""

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from textcat_cli.cells.decision import Rule
-from textcat_cli.cells.heads import Group, Head
 from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.errors import DataError
 from textcat_cli.features import SVD, TermCounter, Weighting
 from textcat_cli.files import replacing
 from textcat_cli.model.member import Example, Member
 from textcat_cli.model.model import Model, Origin
+from textcat_cli.pipeline.decision import DecisionRule
+from textcat_cli.pipeline.fitting import CategoryGroup, FittedPipeline
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -122,7 +122,7 @@ class _Reader:
         model = Model(
             tuple(manifest["categories"]),
             tuple(map(self.member, manifest["members"])),
-            Rule(**{name: self.value(value) for name, value in manifest["rule"].items()}),
+            DecisionRule(**{name: self.value(value) for name, value in manifest["rule"].items()}),
             tuple(Example(*example) for example in manifest["examples"]),
             Origin.model_validate(manifest["origin"]),
         )
@@ -132,8 +132,8 @@ class _Reader:
 
     def member(self, entry: dict[str, Any]) -> Member:
         heads = [
-            Head(
-                Group(tuple(head["categories"]), head["parent"]),
+            FittedPipeline(
+                CategoryGroup(tuple(head["categories"]), head["parent"]),
                 self.estimator(Weighting, head["weighting"]),
                 head["svd"] and self.estimator(SVD, head["svd"]),
                 self.estimator(CLASSIFIERS[head["kind"]], head["classifier"]),

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcat_cli.arrays import Floats, Indices
-from textcat_cli.cells.heads import Head
 from textcat_cli.features import TermCounter
+from textcat_cli.pipeline.fitting import FittedPipeline
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Member:
     """`rows` gives, for each head, which of the model's training documents it learned from."""
 
     counter: TermCounter
-    heads: tuple[Head, ...]
+    heads: tuple[FittedPipeline, ...]
     rows: tuple[Indices, ...]
 
     def scores(self, texts: Sequence[str], categories: int) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from textcat_cli.arrays import Floats
-from textcat_cli.cells.decision import Rule
 from textcat_cli.model.explanation import Explanation, explain
 from textcat_cli.model.member import Example, Member
+from textcat_cli.pipeline.decision import DecisionRule
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ class Model:
 
     categories: tuple[str, ...]
     members: tuple[Member, ...]
-    rule: Rule
+    rule: DecisionRule
     examples: tuple[Example, ...]
     origin: Origin
 

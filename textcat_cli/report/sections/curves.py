@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from textcat_cli.arrays import Floats
-from textcat_cli.cells.dataset import Split
+from textcat_cli.pipeline.dataset import Split
 from textcat_cli.report.blocks import Chart, Section
 from textcat_cli.report.dimensions import Dimension, varied
 from textcat_cli.report.drawing import COLOURS, WIDE, legend, series, short, within_scale

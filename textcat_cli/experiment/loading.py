@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Self
 
-from textcat_cli.cells.dataset import Dataset, UnknownCategoryError
 from textcat_cli.config import Config
 from textcat_cli.corpus import ColumnNames, load_corpus
 from textcat_cli.errors import ConfigError, suggest, warn
 from textcat_cli.experiment.manifest import CorpusEntry
 from textcat_cli.experiment.store import key_of
+from textcat_cli.pipeline.dataset import Dataset, UnknownCategoryError
 
 
 @dataclass(frozen=True)
-class Study:
+class Experiment:
     config: Config
     dataset: Dataset
     fingerprint: str
@@ -58,7 +58,7 @@ def check_named_categories(config: Config) -> None:
         if not installed(corpus.name):
             warn(f"{corpus.name} is not on this machine yet, so the categories are not checked.")
             return
-    Study.load(config)
+    Experiment.load(config)
 
 
 def _check_parts(config: Config, dataset: Dataset) -> None:

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from textcat_cli.cells.spec import Cell
 from textcat_cli.config import Config, Source, load_source, override_key
 from textcat_cli.errors import ConfigError, DataError, suggest
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import CONFIG, check_usable, is_run
+from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.experiment.runner import Progress, run_grid
 from textcat_cli.experiment.store import key_of
-from textcat_cli.experiment.study import Study
 from textcat_cli.model.file import save_model
-from textcat_cli.model.fitting import fit_model
 from textcat_cli.model.model import Model
+from textcat_cli.pipeline.settings import Cell
+from textcat_cli.workflows.refitting import fit_model
 
 _PLACES = ("corpus.path", "corpus.validation", "corpus.test", "plugins")
 
@@ -49,23 +49,23 @@ def train_model(
 
     with open_executor(jobs) as executor:
         progress("Reading the corpus", None)
-        study = Study.load(config)
-        if not cell_id and len(config.cells) > 1 and "validation" not in study.dataset.splits:
+        experiment = Experiment.load(config)
+        if not cell_id and len(config.cells) > 1 and "validation" not in experiment.dataset.splits:
             raise ConfigError(
                 "there is no validation part to choose a cell by. "
                 "Name one with --cell, or set corpus.validation or corpus.folds."
             )
-        run = run or run_grid(study, folder, executor, False, progress)
+        run = run or run_grid(experiment, folder, executor, False, progress)
         if not cell_id and not run.winner:
             run.raise_for_failures()
         cell = _cell(config, cell_id or run.ranking[0][0].id)
         run.cell(cell.id)  # raises the reason if that cell failed
-        if key_of(study.entry().key, cell) not in {entry.key for entry in run.manifest.cells}:
+        if key_of(experiment.entry().key, cell) not in {entry.key for entry in run.manifest.cells}:
             raise DataError(
                 f"the documents, the settings or textcat's method have changed since the run in "
                 f"{run.folder}, so its scores and thresholds no longer hold. Run it again first."
             )
-        model = fit_model(study, run, cell, executor, progress)
+        model = fit_model(experiment, run, cell, executor, progress)
     progress("Saving the model", None)
     out.parent.mkdir(parents=True, exist_ok=True)
     save_model(model, out)

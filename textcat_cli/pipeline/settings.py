@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 
 from textcat_cli.arrays import Indices
-from textcat_cli.cells.plugins import Plugin
 from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.features import TermCounter
 from textcat_cli.features.weights import GLOBAL_WEIGHTS, GlobalWeight, Kinds, is_per_category
+from textcat_cli.plugins import Plugin
 
 Reduction = Literal["svd", "truncate", "none"]
 Threshold = float | Literal["shared", "per_category"]
@@ -46,7 +46,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Space:
+class VectorSpace:
     """How documents become vectors. Under `svd`, `k` is the largest that the grid asks for."""
 
     terms: Terms
@@ -70,7 +70,7 @@ class Space:
 class Recipe:
     """All that decides a document's scores: a space, `k` of its dimensions, and a classifier."""
 
-    space: Space
+    space: VectorSpace
     k: int | None
     classifier: str | Plugin
     options: tuple[tuple[str, Any], ...]

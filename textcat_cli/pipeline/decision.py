@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats, Indices
-from textcat_cli.cells.dataset import Dataset
-from textcat_cli.cells.spec import Cell
 from textcat_cli.metrics.scoring import Tally
+from textcat_cli.pipeline.dataset import Dataset
+from textcat_cli.pipeline.settings import Cell
 
 CANDIDATES = np.arange(1, 100) / 100
 # With fewer validation documents than this, a category's own threshold would fit noise.
@@ -17,7 +17,7 @@ CROSS_FITS = 5
 
 
 @dataclass(frozen=True)
-class Rule:
+class DecisionRule:
     """`parents` holds (child, parent) columns, each parent before its own children."""
 
     thresholds: Floats
@@ -26,7 +26,7 @@ class Rule:
     at_least_one: bool
 
     @classmethod
-    def of(cls, cell: Cell, dataset: Dataset) -> "Rule":
+    def of(cls, cell: Cell, dataset: Dataset) -> "DecisionRule":
         """The cell's rule, before any tuning."""
         column = dataset.categories.index
         threshold = 0.5 if isinstance(cell.threshold, str) else cell.threshold
@@ -53,7 +53,9 @@ class Rule:
             assigned[bare, self._best(scores[bare])] = True
         return assigned
 
-    def tuned(self, scores: Floats, truth: Flags, per_category: bool) -> tuple["Rule", Flags]:
+    def tuned(
+        self, scores: Floats, truth: Flags, per_category: bool
+    ) -> tuple["DecisionRule", Flags]:
         """The rule with the best F1 on these documents, and labels for them that do not flatter.
 
         For those labels, each fifth of the documents gets thresholds tuned on the other four.
@@ -64,7 +66,7 @@ class Rule:
             raised[np.arange(len(scores)), self._best(scores)] = 1
         shared, own = _histogram(raised, truth, turns), _histogram(scores, truth, turns)
 
-        def fitted_on(chosen: Flags) -> Rule:
+        def fitted_on(chosen: Flags) -> DecisionRule:
             pooled = _sweep(shared[chosen]).score("micro_f1")
             thresholds = np.full(truth.shape[1], _best_candidate(pooled))
             if per_category:

@@ -7,11 +7,11 @@ from itertools import product
 
 import numpy as np
 
-from textcat_cli.cells.dataset import label_table
 from textcat_cli.corpus import Document
 from textcat_cli.errors import DataError, some, warn
 from textcat_cli.metrics.scoring import ScoreName, Tally
 from textcat_cli.model.model import Model, Prediction, batches
+from textcat_cli.pipeline.dataset import label_table
 
 
 @dataclass(frozen=True)

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from textcat_cli.cells.dataset import Fold
-from textcat_cli.cells.decision import Rule
-from textcat_cli.cells.heads import Group, Head, fit_head, groups_of
-from textcat_cli.cells.spec import Cell, Recipe
 from textcat_cli.classifiers import MBR
 from textcat_cli.corpus.formats import FILE_KEYS
 from textcat_cli.errors import TextcatError
 from textcat_cli.experiment.executors import Executor, execute
+from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.manifest import versions
 from textcat_cli.experiment.plan import Plan, shares
 from textcat_cli.experiment.results import Run
 from textcat_cli.experiment.runner import Progress
-from textcat_cli.experiment.study import Study
 from textcat_cli.experiment.tasks import Failure, Workload
 from textcat_cli.features.terms import frequent
 from textcat_cli.model.member import Example, Member
 from textcat_cli.model.model import Model, Origin
+from textcat_cli.pipeline.dataset import Fold
+from textcat_cli.pipeline.decision import DecisionRule
+from textcat_cli.pipeline.fitting import CategoryGroup, FittedPipeline, fit_pipeline, groups_of
+from textcat_cli.pipeline.settings import Cell, Recipe
 
 OPENING = 120
 
@@ -27,7 +27,7 @@ OPENING = 120
 @dataclass(frozen=True)
 class Fitted:
     recipe: Recipe
-    head: Head
+    head: FittedPipeline
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,22 @@ class Fit:
     """The task that fits as a run does, but hands back the heads in place of their scores."""
 
     recipes: tuple[Recipe]
-    groups: tuple[Group, ...]
+    groups: tuple[CategoryGroup, ...]
 
     def run(self, workload: Workload) -> Iterator[Fitted]:
         (recipe,) = self.recipes
         data = workload.fold(recipe.space.terms, 0)
         for group in self.groups:
-            head = fit_head(recipe, group, data.training)
+            head = fit_pipeline(recipe, group, data.training)
             # The weights are learned, so a plug-in's function can stay behind.
             head.weighting.global_weight = str(recipe.space.global_weight)
             yield Fitted(recipe, head)
 
 
-def fit_model(study: Study, run: Run, cell: Cell, executor: Executor, progress: Progress) -> Model:
-    data, stage = study.dataset, "Fitting the model"
+def fit_model(
+    experiment: Experiment, run: Run, cell: Cell, executor: Executor, progress: Progress
+) -> Model:
+    data, stage = experiment.dataset, "Fitting the model"
     progress(stage, 0)
     known, labels = data.known, data.labels[data.known]
     whole = replace(
@@ -57,7 +59,7 @@ def fit_model(study: Study, run: Run, cell: Cell, executor: Executor, progress: 
     counts = dict(Plan.of([cell]).count(whole))
     executor.share(Workload.of(counts, whole))
 
-    heads: dict[Recipe, list[Head]] = {recipe: [] for recipe in cell.recipes}
+    heads: dict[Recipe, list[FittedPipeline]] = {recipe: [] for recipe in cell.recipes}
     tasks = [
         Fit((recipe,), share)
         for recipe in heads
@@ -86,14 +88,14 @@ def fit_model(study: Study, run: Run, cell: Cell, executor: Executor, progress: 
     return Model(
         data.categories[:learned],
         members,
-        replace(Rule.of(cell, data), thresholds=thresholds),
+        replace(DecisionRule.of(cell, data), thresholds=thresholds),
         tuple(Example(d.id, " ".join(d.text[: 4 * OPENING].split())[:OPENING]) for d in cited),
-        _origin(study, run, cell, learned),
+        _origin(experiment, run, cell, learned),
     )
 
 
-def _origin(study: Study, run: Run, cell: Cell, categories: int) -> Origin:
-    data, corpus, result = study.dataset, study.config.corpus, run.cell(cell.id)
+def _origin(experiment: Experiment, run: Run, cell: Cell, categories: int) -> Origin:
+    data, corpus, result = experiment.dataset, experiment.config.corpus, run.cell(cell.id)
     seen = {label for row in data.known for label in data.documents[row].labels}
     keys = {*FILE_KEYS, "format", "unlabelled"} - {"split", "id"}
     reading = corpus.model_dump(mode="json", include=keys, exclude_defaults=True)
@@ -105,7 +107,7 @@ def _origin(study: Study, run: Run, cell: Cell, categories: int) -> Origin:
         weights=None if run.weights is None else run.weights[:categories].tolist(),
         left_out=sorted(seen - set(data.categories)),
         reading={"unlabelled": "negative"} if corpus.name else reading,
-        columns=study.read_from,
+        columns=experiment.read_from,
         suffix=corpus.path.suffix.lower() if corpus.path else "",
         versions=versions(),
     )

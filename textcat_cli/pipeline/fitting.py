@@ -11,15 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats, Indices, Sparse, Vectors
-from textcat_cli.cells.spec import Recipe, Space
 from textcat_cli.classifiers.base import CLASSIFIERS, Categoriser
 from textcat_cli.classifiers.foreign import Foreign
 from textcat_cli.features import SVD, Weighting
 from textcat_cli.features.reduction import lengths, unit_length
+from textcat_cli.pipeline.settings import Recipe, VectorSpace
 
 
 @dataclass(frozen=True)
-class Group:
+class CategoryGroup:
     """Categories learned together, from all documents or from those of a `parent` category."""
 
     categories: tuple[int, ...]
@@ -43,26 +43,26 @@ class Training:
     labels: Flags
     exclusive: bool
 
-    def counts_of(self, group: Group) -> Sparse:
+    def counts_of(self, group: CategoryGroup) -> Sparse:
         return self.counts if group.parent is None else self.counts[group.rows(self.labels)]
 
 
-def groups_of(space: Space, categories: Sequence[str], labels: Flags) -> list[Group]:
+def groups_of(space: VectorSpace, categories: Sequence[str], labels: Flags) -> list[CategoryGroup]:
     """The groups to fit. A category with no training document is in none, and scores 0."""
     parents = {child: categories.index(parent) for child, parent in space.parents}
     members: dict[int | None, list[int]] = {}
     for column, name in enumerate(categories):
         parent = parents.get(name)
-        if Group((column,), parent).labels(labels).any():
+        if CategoryGroup((column,), parent).labels(labels).any():
             members.setdefault(parent, []).append(column)
     if space.per_category:
-        return [Group((c,), parent) for parent, columns in members.items() for c in columns]
-    return [Group(tuple(columns), parent) for parent, columns in members.items()]
+        return [CategoryGroup((c,), parent) for parent, columns in members.items() for c in columns]
+    return [CategoryGroup(tuple(columns), parent) for parent, columns in members.items()]
 
 
 @dataclass(frozen=True)
-class Head:
-    group: Group
+class FittedPipeline:
+    group: CategoryGroup
     weighting: Weighting
     svd: SVD | None
     classifier: Categoriser
@@ -102,7 +102,9 @@ def new_classifier(recipe: Recipe) -> Categoriser:
     return kind(**options)
 
 
-def fit_space(space: Space, group: Group, training: Training) -> tuple[Weighting, SVD | None]:
+def fit_space(
+    space: VectorSpace, group: CategoryGroup, training: Training
+) -> tuple[Weighting, SVD | None]:
     """Fit the weights and the reduction."""
     counts, inside = training.counts_of(group), group.labels(training.labels)[:, 0]
     keep = space.k if space.reduction == "truncate" else None
@@ -113,10 +115,10 @@ def fit_space(space: Space, group: Group, training: Training) -> tuple[Weighting
     return weighting, None
 
 
-def fit_head(recipe: Recipe, group: Group, training: Training) -> Head:
+def fit_pipeline(recipe: Recipe, group: CategoryGroup, training: Training) -> FittedPipeline:
     weighting, svd = fit_space(recipe.space, group, training)
     sliced = svd.sliced(recipe.k) if svd and recipe.k else None
-    head = Head(group, weighting, sliced, new_classifier(recipe))
+    head = FittedPipeline(group, weighting, sliced, new_classifier(recipe))
     vectors = head.vectors(training.counts_of(group))
     head.classifier.learn(vectors, group.labels(training.labels), training.exclusive)
     return head

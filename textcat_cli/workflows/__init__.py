@@ -1,0 +1,1 @@
+"""What users do with runs and models: train, predict, evaluate and improve their labels."""
