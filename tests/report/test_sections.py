@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from textcat_cli.errors import DataError
 from textcat_cli.report.drawing import render, short
-from textcat_cli.report.standings import Standings
+from textcat_cli.report.ranking import Ranking
 
 BROKEN = {"classifier": "sklearn.neighbors:KNeighborsClassifier", "options": {"n_neighbors": 999}}
 
@@ -46,11 +46,11 @@ def test_the_winner_has_every_score_inside_its_interval(plain_run, contents):
 
 
 def test_verdicts_follow_the_test_documents(plain_run):
-    verdicts = {entry.id: entry.verdict for entry in Standings.of(plain_run).entries}
+    verdicts = {entry.id: entry.verdict for entry in Ranking.of(plain_run).entries}
     assert verdicts[plain_run.winner.id] == "winner"
     assert verdicts["log-idf-svd1-mbr"] == "worse"
     assert "cannot be told apart" in verdicts.values()
-    assert Standings.of(upside_down(plain_run)).entries[-1].verdict == "better"
+    assert Ranking.of(upside_down(plain_run)).entries[-1].verdict == "better"
 
 
 def test_squares_curves_and_classifiers_are_chosen_on_validation(make_run, contents):

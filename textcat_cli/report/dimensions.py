@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from textcat_cli.report.standings import Entry, Standings
+from textcat_cli.report.ranking import Entry, Ranking
 from textcat_cli.report.words import setting_value, weighting
 
 WEIGHTING = "weighting"
@@ -37,11 +37,9 @@ class Dimension:
         return sorted(numbers, key=lambda label: (numbers[label] is None, numbers[label] or 0))
 
 
-def varied(standings: Standings) -> list[Dimension]:
+def varied(ranking: Ranking) -> list[Dimension]:
     """The dimensions with several values: weighting and k first, then those with the most."""
-    others = [key for key in standings.run.manifest.columns if key not in (*_NO_DIMENSION, "k")]
-    sizes = {
-        key: len(Dimension(key).labels(standings.entries)) for key in (WEIGHTING, "k", *others)
-    }
+    others = [key for key in ranking.run.manifest.columns if key not in (*_NO_DIMENSION, "k")]
+    sizes = {key: len(Dimension(key).labels(ranking.entries)) for key in (WEIGHTING, "k", *others)}
     ordered = [WEIGHTING, "k", *sorted(others, key=lambda key: -sizes[key])]
     return [Dimension(key) for key in ordered if sizes[key] > 1]

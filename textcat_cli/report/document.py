@@ -5,30 +5,30 @@ from pathlib import PurePath
 from textcat_cli.errors import DataError, counted
 from textcat_cli.experiment.results import Run
 from textcat_cli.report.blocks import Document, Section
+from textcat_cli.report.ranking import Ranking
 from textcat_cli.report.sections import categories, classifiers, curves, heat_map, rerun, winner
-from textcat_cli.report.standings import Standings
 
 _CORPORA = {"reuters": "NLTK's copy of Reuters-21578", "reuters21578": "Reuters-21578"}
 
 
 def full(run: Run) -> Document:
-    standings = _standings(run)
+    ranking = _ranking_of(run)
     sections = [
-        winner.section(standings),
-        *winner.failures(standings),
-        *(part.section(standings) for part in (heat_map, curves, classifiers, categories)),
+        winner.section(ranking),
+        *winner.failures(ranking),
+        *(part.section(ranking) for part in (heat_map, curves, classifiers, categories)),
         *_paper(run),
-        rerun.section(standings),
+        rerun.section(ranking),
     ]
     return Document(run.manifest.name, _introduction(run), sections)
 
 
 def for_publishing(run: Run) -> Document:
     """The findings alone. Commands and the reasons of failed cells may hold the user's paths."""
-    standings = _standings(run)
+    ranking = _ranking_of(run)
     sections = _paper(run)
     parts = (winner, heat_map) if sections else (winner, heat_map, curves, classifiers, categories)
-    sections += [part.section(standings) for part in parts]
+    sections += [part.section(ranking) for part in parts]
     return Document(run.manifest.name, _introduction(run), sections)
 
 
@@ -40,13 +40,13 @@ def _paper(run: Run) -> list[Section]:
     return paper.sections(run)
 
 
-def _standings(run: Run) -> Standings:
+def _ranking_of(run: Run) -> Ranking:
     if not run.cells:
         raise DataError(
             f"every cell in {run.folder} failed, so there is nothing to report. "
             "Its run.json gives the reasons."
         )
-    return Standings.of(run)
+    return Ranking.of(run)
 
 
 def _introduction(run: Run) -> str:

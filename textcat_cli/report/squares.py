@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from textcat_cli.report.dimensions import WEIGHTING
 from textcat_cli.report.drawing import INK, NARROW, RED, WIDE, legend, short
-from textcat_cli.report.standings import Entry, Standings
+from textcat_cli.report.ranking import Entry, Ranking
 from textcat_cli.report.words import points
 
 MOST_COLUMNS = 24  # with more, a square has no room for its number
@@ -24,7 +24,7 @@ MOST_COLUMNS = 24  # with more, a square has no room for its number
 class Squares:
     """`entries` has the entry chosen for each (row, column) that the grid fills."""
 
-    standings: Standings
+    ranking: Ranking
     down: str
     across: str
     rows: list[str]
@@ -37,7 +37,7 @@ class Squares:
         return width, 1.5 + 0.3 * max(len(self.rows), 2)
 
     def draw(self, figure: Figure) -> None:
-        axes, split = figure.subplots(), self.standings.split
+        axes, split = figure.subplots(), self.ranking.split
         scores = np.full((len(self.rows), len(self.columns)), np.nan)
         for place, entry in self.entries.items():
             scores[place] = 100 * entry.score[split]
@@ -51,7 +51,7 @@ class Squares:
         )
         figure.colorbar(
             mesh,
-            label=f"{self.standings.run.select_by} on {split}" if len(self.rows) > 5 else "",
+            label=f"{self.ranking.run.select_by} on {split}" if len(self.rows) > 5 else "",
             extend="min" if np.nanmin(scores) < floor else "neither",
             ticks=MaxNLocator("auto", steps=[1, 2, 5, 10]),
             aspect=8 + len(self.rows),
@@ -69,7 +69,7 @@ class Squares:
             axes.text(
                 column,
                 row - 0.06,
-                points(entry.score[self.standings.split]),
+                points(entry.score[self.ranking.split]),
                 size=7.5 if len(self.columns) > 12 else 9,
                 color=colour,
                 ha="center",

@@ -16,28 +16,28 @@ from textcat_cli.report.drawing import (
     legend,
     within_scale,
 )
-from textcat_cli.report.standings import Standings
+from textcat_cli.report.ranking import Ranking
 from textcat_cli.report.words import points
 
 MOST_ROWS = 30
 
 
-def section(standings: Standings) -> Section:
-    run, cell = standings.run, standings.entries[0].cells[0]
+def section(ranking: Ranking) -> Section:
+    run, cell = ranking.run, ranking.entries[0].cells[0]
     whose = "the winner" if run.winner else "the grid's first cell"
-    said = f"These are the {standings.split} scores of {whose}, {cell.id}."
-    if absent := int((cell.tally[standings.split].support == 0).sum()):
+    said = f"These are the {ranking.split} scores of {whose}, {cell.id}."
+    if absent := int((cell.tally[ranking.split].support == 0).sum()):
         said += (
-            f" With no {standings.split} documents, {counted(absent, 'category', 'categories')} "
+            f" With no {ranking.split} documents, {counted(absent, 'category', 'categories')} "
             "must score 0, which lowers macro_f1."
         )
     chart = _rows if len(run.categories) <= MOST_ROWS else _clouds
-    blocks = (said, chart(standings, cell), _table(standings, cell))
+    blocks = (said, chart(ranking, cell), _table(ranking, cell))
     return Section("categories", "Precision and recall", blocks)
 
 
-def _rows(standings: Standings, cell: CellResult) -> Chart:
-    names, tally = standings.run.categories, cell.tally[standings.split]
+def _rows(ranking: Ranking, cell: CellResult) -> Chart:
+    names, tally = ranking.run.categories, cell.tally[ranking.split]
     rates = {"precision": tally.precision, "recall": tally.recall}
 
     def draw(figure: Figure) -> None:
@@ -46,7 +46,7 @@ def _rows(standings: Standings, cell: CellResult) -> Chart:
         for index, (name, values) in enumerate(rates.items()):
             dots(axes, values, name, index)
         both = 100 * np.concatenate(list(rates.values()))
-        axes.set(xlim=within_scale(both.min(), both.max()), xlabel=f"score on {standings.split}")
+        axes.set(xlim=within_scale(both.min(), both.max()), xlabel=f"score on {ranking.split}")
         legend(figure, axes)
 
     size = (NARROW, 1.1 + 0.27 * len(names))
@@ -54,11 +54,11 @@ def _rows(standings: Standings, cell: CellResult) -> Chart:
     return Chart("precision-recall", "Precision and recall by category", note, size, draw)
 
 
-def _clouds(standings: Standings, cell: CellResult) -> Chart:
+def _clouds(ranking: Ranking, cell: CellResult) -> Chart:
     """For more categories than could each have a row."""
-    split, tally = standings.split, cell.tally[standings.split]
+    split, tally = ranking.split, cell.tally[ranking.split]
     present = tally.support > 0
-    training = np.maximum(standings.run.manifest.corpus.counts["train"], 1)[present]
+    training = np.maximum(ranking.run.manifest.corpus.counts["train"], 1)[present]
     areas = 6 + 300 * tally.support[present] / max(tally.support.max(), 1)
 
     def draw(figure: Figure) -> None:
@@ -86,8 +86,8 @@ def _clouds(standings: Standings, cell: CellResult) -> Chart:
     return Chart("precision-recall", title, note, (WIDE, 4.2), draw)
 
 
-def _table(standings: Standings, cell: CellResult) -> Table:
-    run, split = standings.run, standings.split
+def _table(ranking: Ranking, cell: CellResult) -> Table:
+    run, split = ranking.run, ranking.split
     tally = cell.tally[split]
     counts = {
         "Training": np.array(run.manifest.corpus.counts["train"]),

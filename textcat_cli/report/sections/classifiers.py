@@ -16,28 +16,28 @@ from textcat_cli.report.drawing import (
     short,
     within_scale,
 )
-from textcat_cli.report.standings import Entry, Standings, grouped
+from textcat_cli.report.ranking import Entry, Ranking, grouped
 from textcat_cli.report.words import members
 
 MOST_CATEGORIES = 15
 FEWEST_PAIRS = 3
 
 
-def section(standings: Standings) -> Section:
-    groups = grouped(standings.entries, lambda entry: str(entry.settings["classifier"]))
+def section(ranking: Ranking) -> Section:
+    groups = grouped(ranking.entries, lambda entry: str(entry.settings["classifier"]))
     blocks: list[Block] = [f"The only classifier in these results is {next(iter(groups))}."]
     if len(groups) > 1:
-        blocks = [_table(standings, groups), *_matched(standings, groups)]
-        blocks.append(_by_category(standings, groups))
+        blocks = [_table(ranking, groups), *_matched(ranking, groups)]
+        blocks.append(_by_category(ranking, groups))
     return Section("classifiers", "Classifiers", blocks)
 
 
-def _table(standings: Standings, groups: dict[str, list[Entry]]) -> Table:
-    run = standings.run
+def _table(ranking: Ranking, groups: dict[str, list[Entry]]) -> Table:
+    run = ranking.run
     columns = [
         Column("Classifier", "text"),
         Column("Settings"),
-        Column(standings.chosen.capitalize(), "code"),
+        Column(ranking.chosen.capitalize(), "code"),
         *(Column(part.capitalize(), group=run.select_by) for part in run.truth),
         *[Column("Against the winner", "text")] * bool(run.winner),
     ]
@@ -52,11 +52,11 @@ def _table(standings: Standings, groups: dict[str, list[Entry]]) -> Table:
     return Table("classifiers", "One setting for each classifier", columns, rows, " ".join(notes))
 
 
-def _matched(standings: Standings, groups: dict[str, list[Entry]]) -> list[Chart]:
+def _matched(ranking: Ranking, groups: dict[str, list[Entry]]) -> list[Chart]:
     """The two best classifiers that ran on enough of the same vectors."""
     for (first, ours), (second, theirs) in combinations(groups.items(), 2):
         if len(pairs := _pairs(ours, theirs)) >= FEWEST_PAIRS:
-            return [_scatter(standings, first, second, pairs)]
+            return [_scatter(ranking, first, second, pairs)]
     return []
 
 
@@ -70,10 +70,8 @@ def _pairs(ours: list[Entry], theirs: list[Entry]) -> list[tuple[Entry, Entry]]:
     return [(left[key][0], right[key][0]) for key in left if key in right]
 
 
-def _scatter(
-    standings: Standings, first: str, second: str, pairs: list[tuple[Entry, Entry]]
-) -> Chart:
-    split, score = standings.split, standings.run.select_by
+def _scatter(ranking: Ranking, first: str, second: str, pairs: list[tuple[Entry, Entry]]) -> Chart:
+    split, score = ranking.split, ranking.run.select_by
     up, along = ([100 * pair[side].score[split] for pair in pairs] for side in (0, 1))
     leads = [a - b for a, b in zip(up, along, strict=True)]
 
@@ -98,11 +96,11 @@ def _scatter(
         f"the mean difference is {fmean(leads):+.1f} points."
     )
     title = f"{first} against {second} on the same vectors"
-    return Chart("classifiers-matched", title, note + standings.seeds, (4.8, 4.4), draw)
+    return Chart("classifiers-matched", title, note + ranking.seeds, (4.8, 4.4), draw)
 
 
-def _by_category(standings: Standings, groups: dict[str, list[Entry]]) -> Chart:
-    run, split = standings.run, standings.split
+def _by_category(ranking: Ranking, groups: dict[str, list[Entry]]) -> Chart:
+    run, split = ranking.run, ranking.split
     names = run.categories[:MOST_CATEGORIES]
     scores = {
         name: entries[0].rate(run.category_score, split)[: len(names)]
@@ -117,7 +115,7 @@ def _by_category(standings: Standings, groups: dict[str, list[Entry]]) -> Chart:
         axes.set_xlabel(f"{run.category_score} on {split}")
         legend(figure, axes, 4 if max(map(len, scores)) < 16 else 2)
 
-    note = "Each classifier has the setting in the table above." + standings.commonest(len(names))
+    note = "Each classifier has the setting in the table above." + ranking.commonest(len(names))
     size = (NARROW, 1.1 + 0.27 * len(names))
     title = "The classifiers in each category"
-    return Chart("classifiers-by-category", title, note + standings.seeds, size, draw)
+    return Chart("classifiers-by-category", title, note + ranking.seeds, size, draw)

@@ -15,7 +15,7 @@ from textcat_cli.pipeline.dataset import Split
 from textcat_cli.report.blocks import Chart, Section
 from textcat_cli.report.dimensions import Dimension, varied
 from textcat_cli.report.drawing import COLOURS, WIDE, legend, series, short, within_scale
-from textcat_cli.report.standings import Entry, Rate, Standings, grouped
+from textcat_cli.report.ranking import Entry, Ranking, Rate, grouped
 from textcat_cli.report.words import setting_value, weighting
 
 MOST_CATEGORIES = 11  # and a panel for all of them together
@@ -49,18 +49,16 @@ def families(entries: Sequence[Entry], along: Dimension) -> list[list[Entry]]:
     return list(groups.values())
 
 
-def section(standings: Standings) -> Section:
-    for along in varied(standings):
-        if found := [group for group in families(standings.entries, along) if len(group) > 1]:
-            return Section(
-                "curves", f"Score against {along.name}", [_chart(standings, along, found)]
-            )
+def section(ranking: Ranking) -> Section:
+    for along in varied(ranking):
+        if found := [group for group in families(ranking.entries, along) if len(group) > 1]:
+            return Section("curves", f"Score against {along.name}", [_chart(ranking, along, found)])
     said = "No two settings differ only in k or in another number, so there are no curves."
     return Section("curves", "Score against k", [said])
 
 
-def _chart(standings: Standings, along: Dimension, found: list[list[Entry]]) -> Chart:
-    run, split = standings.run, standings.split
+def _chart(ranking: Ranking, along: Dimension, found: list[list[Entry]]) -> Chart:
+    run, split = ranking.run, ranking.split
     leaders = grouped(
         (group[0] for group in found), lambda e: (e.settings["classifier"], e.settings["reduction"])
     )
@@ -88,12 +86,12 @@ def _chart(standings: Standings, along: Dimension, found: list[list[Entry]]) -> 
     note = "Each panel has its own scale."
     if len(drawn) < len(found):
         note += (
-            f" Of {len(found):,} possible curves, these {len(drawn)} are the {standings.chosen}, "
+            f" Of {len(found):,} possible curves, these {len(drawn)} are the {ranking.chosen}, "
             "taking one for each classifier and reduction before any second."
         )
-    note += standings.commonest(len(names))
+    note += ranking.commonest(len(names))
     title = f"Each category's {run.category_score} against {along.name}"
-    return Chart("curves", title, note + standings.seeds, (WIDE, 0.8 + 1.9 * rows), draw)
+    return Chart("curves", title, note + ranking.seeds, (WIDE, 0.8 + 1.9 * rows), draw)
 
 
 def _label(entry: Entry, drawn: Sequence[Entry], along: Dimension) -> str:

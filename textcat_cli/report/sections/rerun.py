@@ -7,12 +7,12 @@ import subprocess
 import yaml
 
 from textcat_cli.report.blocks import Block, Listing, Section
-from textcat_cli.report.standings import Standings
+from textcat_cli.report.ranking import Ranking
 
 
-def section(standings: Standings) -> Section:
-    manifest = standings.run.manifest
-    folder = standings.run.folder.resolve()  # so that the commands work from anywhere
+def section(ranking: Ranking) -> Section:
+    manifest = ranking.run.manifest
+    folder = ranking.run.folder.resolve()  # so that the commands work from anywhere
     config = yaml.safe_dump(
         manifest.config, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
@@ -23,8 +23,8 @@ def section(standings: Standings) -> Section:
         ),
         Listing("Write this page again", _command("report", folder)),
     ]
-    if len(standings.entries) > 1:
-        first, second = (entry.id for entry in standings.entries[:2])
+    if len(ranking.entries) > 1:
+        first, second = (entry.id for entry in ranking.entries[:2])
         blocks.append(Listing("Compare two cells", _command("compare", folder, first, second)))
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     blocks += [

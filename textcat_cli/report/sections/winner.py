@@ -6,7 +6,7 @@ from textcat_cli.errors import counted
 from textcat_cli.experiment.results import CellResult
 from textcat_cli.metrics.significance import RESAMPLES, intervals
 from textcat_cli.report.blocks import Block, Column, Headline, Section, Table
-from textcat_cli.report.standings import Entry, Standings, Verdict
+from textcat_cli.report.ranking import Entry, Ranking, Verdict
 from textcat_cli.report.words import MEANINGS, change, members, points
 
 _RELATIONS: dict[Verdict, str] = {
@@ -16,32 +16,32 @@ _RELATIONS: dict[Verdict, str] = {
 }
 
 
-def section(standings: Standings) -> Section:
-    run = standings.run
+def section(ranking: Ranking) -> Section:
+    run = ranking.run
     blocks: list[Block] = [
         "Nothing won: the run has no validation part to choose on, and a choice made on the test "
         "documents would flatter. Set corpus.validation or corpus.folds to get a winner."
     ]
     if run.winner:
-        blocks = _winner(standings, run.winner)
+        blocks = _winner(ranking, run.winner)
     if len(run.cells) > 1:
-        blocks.append(_ranking(standings))
+        blocks.append(_ranking_table(ranking))
     return Section("winner", "What won", blocks)
 
 
-def failures(standings: Standings) -> list[Section]:
-    rows = [[failed.cell, failed.reason] for failed in standings.run.manifest.failed]
+def failures(ranking: Ranking) -> list[Section]:
+    rows = [[failed.cell, failed.reason] for failed in ranking.run.manifest.failed]
     columns = [Column("Cell", "code"), Column("Reason", "text")]
     title = f"{counted(len(rows), 'cell')} left out of this report"
     table = Table("failed", title, columns, rows, shown=5)
     return [Section("failed", "What failed", [table])] if rows else []
 
 
-def _winner(standings: Standings, cell: CellResult) -> list[Block]:
-    run, split = standings.run, standings.split
+def _winner(ranking: Ranking, cell: CellResult) -> list[Block]:
+    run, split = ranking.run, ranking.split
     estimates = intervals(run.truth[split], run.predictions(cell, split), run.weights)
     main, documents = estimates[run.select_by], counted(len(run.truth[split]), f"{split} document")
-    settings = len(standings.entries)
+    settings = len(ranking.entries)
     headline = Headline(
         f"The best of {settings:,} settings on validation" if settings > 1 else "The only setting",
         cell.id,
@@ -67,11 +67,11 @@ def _winner(standings: Standings, cell: CellResult) -> list[Block]:
     ]
     note = f"The intervals are of the {split} scores, from {RESAMPLES:,} bootstrap resamples."
     table = Table("winner", "The winner's scores", columns, rows, note)
-    return [headline, *_how_sure(standings), table]
+    return [headline, *_how_sure(ranking), table]
 
 
-def _how_sure(standings: Standings) -> list[str]:
-    (winner, *rivals), split = standings.entries, standings.split
+def _how_sure(ranking: Ranking) -> list[str]:
+    (winner, *rivals), split = ranking.entries, ranking.split
     said = [members(winner.id, winner.settings)] if "members" in winner.settings else []
     if split != "test":
         said.append(
@@ -104,10 +104,10 @@ def _how_sure(standings: Standings) -> list[str]:
     return said
 
 
-def _ranking(standings: Standings) -> Table:
-    run, split, first = standings.run, standings.split, standings.entries[0]
-    tested = any(entry.p is not None for entry in standings.entries)
-    seeded = any(entry.spread for entry in standings.entries)
+def _ranking_table(ranking: Ranking) -> Table:
+    run, split, first = ranking.run, ranking.split, ranking.entries[0]
+    tested = any(entry.p is not None for entry in ranking.entries)
+    seeded = any(entry.spread for entry in ranking.entries)
     against = f"Against the winner, on {split}"
     columns = [Column("#"), Column("Cell", "code"), *[Column("Seeds")] * seeded]
     columns += [Column(part.capitalize(), group=run.select_by) for part in run.truth]
@@ -129,9 +129,9 @@ def _ranking(standings: Standings) -> Table:
     if tested:
         note += (
             f"p is from a paired randomisation test with {RESAMPLES:,} resamples, and allows for "
-            f"{counted(len(standings.entries) - 1, 'comparison')}. Verdicts are at the 5% level."
+            f"{counted(len(ranking.entries) - 1, 'comparison')}. Verdicts are at the 5% level."
         )
-    rows = [row(place, entry) for place, entry in enumerate(standings.entries, 1)]
+    rows = [row(place, entry) for place, entry in enumerate(ranking.entries, 1)]
     title = "Settings in " + (
         "order of validation score" if "validation" in run.truth else "the grid's order"
     )

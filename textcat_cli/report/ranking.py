@@ -50,7 +50,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Standings:
+class Ranking:
     """`split` is the part whose scores are shown: test, or validation where there is no test.
 
     `entries` are best first on validation, so the first of any subset is an honest choice. With
