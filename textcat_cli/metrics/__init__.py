@@ -24,7 +24,9 @@ from textcat_cli.metrics.normal import cdf, norm, pdf
 from textcat_cli.metrics.order import boxplot, histogram, median, quantile
 from textcat_cli.metrics.overlap import intertextuality
 from textcat_cli.metrics.prose import FARR_JENKINS_PATERSON, FLESCH, readability, ttr
+from textcat_cli.metrics.ranks import friedman
 from textcat_cli.metrics.raters import agreement
+from textcat_cli.metrics.resampled import corrected_t_test
 from textcat_cli.metrics.samples import NORMAL, ks2
 from textcat_cli.metrics.scoring import Tally, break_even
 from textcat_cli.metrics.significance import compare, intervals
@@ -54,8 +56,10 @@ __all__ = [
     "compare",
     "confusion_matrix",
     "cooccurrence",
+    "corrected_t_test",
     "duration",
     "fisher",
+    "friedman",
     "histogram",
     "intertextuality",
     "intervals",

@@ -21,6 +21,7 @@ ALPHA = 0.05
 _TIE = 1e-12
 # Resamples come in batches whose arrays hold about this many numbers.
 _BATCH = 2_000_000
+_MEANS_OVER_CATEGORIES = ("macro_f1", "weighted_pr_mean")
 
 
 @dataclass(frozen=True)
@@ -120,15 +121,21 @@ class _Outcomes:
     def of(cls, truth: Flags, predicted: Flags, score: ScoreName | None = None) -> Self:
         if truth.shape != predicted.shape or not truth.size:
             raise ValueError("truth and predictions need the same shape, and some documents")
-        counts: list[NDArray[Any]] = [truth & predicted, predicted & ~truth, truth & ~predicted]
-        if score not in (None, "macro_f1", "weighted_pr_mean"):
-            # The other scores pool the categories anyway; with hundreds, doing it now is quicker.
-            counts = [count.sum(axis=1) for count in counts]
-        columns = np.column_stack([*counts, (truth == predicted).all(axis=1)])
         # Imported here, as every metrics command loads this module, and most need no SciPy.
         from scipy import sparse
 
-        table = sparse.csr_array(columns, dtype=np.int32).T
+        # True negatives fill nearly all of a wide table and count nowhere, so they are skipped.
+        documents, categories = np.divmod(np.flatnonzero(truth | predicted), truth.shape[1])
+        is_true, is_predicted = (flags[documents, categories] != 0 for flags in (truth, predicted))
+        kinds = np.select([~is_true, ~is_predicted], [1, 2])  # 0 is tp, 1 is fp and 2 is fn
+        exact = np.flatnonzero(np.bincount(documents[kinds > 0], minlength=len(truth)) == 0)
+        # The other scores pool the categories anyway; with hundreds, doing it now is quicker.
+        width = truth.shape[1] if score in (None, *_MEANS_OVER_CATEGORIES) else 1
+        rows = np.concatenate([kinds * width + categories % width, np.full(len(exact), 3 * width)])
+        table = sparse.csc_array(
+            (np.ones(len(rows), np.int32), (rows, np.concatenate([documents, exact]))),
+            shape=(3 * width + 1, len(truth)),
+        )
         return cls(table, table.sum(axis=1)[:, None])
 
 
@@ -172,15 +179,56 @@ def _swapped(
     weights: ArrayLike | None,
 ) -> Floats:
     """The difference as observed, then under each resample's swaps."""
-    change = other.table - one.table
-    disputed = np.flatnonzero(np.diff(change.indptr))
-    change, size = change[:, disputed], len(swaps)
+    size = len(swaps)
+    if score in _MEANS_OVER_CATEGORIES:
+        return _swapped_by_category(one, other, swaps, score, weights)
     differences = [_difference(one.total, other.total, size, score, weights)]
-    step = max(1, _BATCH // (8 * max(change.shape)))
-    for start in range(0, swaps.shape[1], step):
-        moved = change @ np.unpackbits(swaps[disputed, start : start + step], axis=1)
+    for moved in _moved(other.table - one.table, swaps):
         differences += [_difference(one.total + moved, other.total - moved, size, score, weights)]
     return np.concatenate(differences)
+
+
+def _swapped_by_category(
+    one: _Outcomes,
+    other: _Outcomes,
+    swaps: NDArray[np.uint8],
+    score: ScoreName,
+    weights: ArrayLike | None,
+) -> Floats:
+    """`_swapped` for a mean over categories, in a form that is quick with hundreds of them.
+
+    A swap leaves each category's support as it is, so only tp and fp need following. A category
+    in which neither side has a true positive scores 0 under every swap, and is skipped.
+    """
+    ours, theirs = (_tally(side.total, len(swaps)) for side in (one, other))
+    live = np.flatnonzero(ours.tp[0] + theirs.tp[0])
+    support = ours.support[0]
+    importance = support if weights is None else np.asarray(weights)
+    importance = np.ones(len(support)) if score == "macro_f1" else importance
+    shares, support = ratio(importance[live], importance.sum()), support[live, None].astype(float)
+    rows = np.concatenate([live, live + len(importance)])
+
+    def mean(counts: NDArray[Any]) -> Floats:
+        tp, fp = np.split(counts, 2)
+        if score == "macro_f1":
+            return np.asarray(2 * shares @ (tp / (support + (tp + fp))))
+        return np.asarray(shares @ (tp / np.maximum(tp + fp, 1) + tp / support) / 2)
+
+    change = (other.table - one.table)[rows]
+    first, second = (side.total[rows].astype(np.int32) for side in (one, other))
+    swapped = (mean(first + moved) - mean(second - moved) for moved in _moved(change, swaps))
+    return np.concatenate([mean(first) - mean(second), *swapped])
+
+
+def _moved(change: Any, swaps: NDArray[np.uint8]) -> Iterator[NDArray[Any]]:
+    """Batches of outcomes × resamples: `change`, summed over the documents that are swapped."""
+    disputed = np.flatnonzero(np.diff(change.indptr))
+    change = change[:, disputed].tocsr()
+    if np.abs(change.data).sum() <= np.iinfo(np.int16).max:
+        change = change.astype(np.int16)  # no sum can overflow, and narrow numbers add faster
+    step = max(1, _BATCH // (16 * max(*change.shape, 1)))
+    for start in range(0, swaps.shape[1], step):
+        yield change @ np.unpackbits(swaps[disputed, start : start + step], axis=1)
 
 
 def _step_down(sizes: Floats) -> list[float]:

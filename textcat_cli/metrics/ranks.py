@@ -1,0 +1,74 @@
+"""Comparing several methods on several corpora by their ranks.
+
+This is the procedure of Demšar (2006), "Statistical comparisons of classifiers over multiple data
+sets": the Friedman test, then Nemenyi's critical difference. SciPy is imported where it is used,
+since every metrics command loads this module.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from textcat_cli.arrays import Floats
+from textcat_cli.metrics.significance import ALPHA
+
+
+@dataclass(frozen=True)
+class Friedman:
+    """`p` is for the hypothesis that all methods rank alike, from the χ² approximation.
+
+    Two methods differ at the 5% level if `p` is under that level and their mean ranks are more
+    than `critical_difference` apart. `enough_corpora` is false if no scores whatever could show a
+    difference with so few corpora.
+    """
+
+    mean_ranks: list[float]
+    statistic: float
+    p: float
+    critical_difference: float
+    enough_corpora: bool
+
+
+def ranks(scores: ArrayLike) -> Floats:
+    """Ranks along the last axis. The highest score is 1, and equal scores share their mean rank."""
+    from scipy.stats import rankdata
+
+    # Scores that are equal on paper can differ in their last digits.
+    return np.asarray(rankdata(-np.round(scores, 12), axis=-1), float)
+
+
+def friedman(scores: ArrayLike) -> Friedman:
+    """Test a table with a row for each corpus and a column for each method. Higher is better."""
+    from scipy.stats import chi2, studentized_range
+
+    table = np.asarray(scores, float)
+    if table.ndim != 2 or not len(table) or table.shape[1] < 2 or not np.isfinite(table).all():
+        raise ValueError("give a row for each corpus, with a score for each of two or more methods")
+    corpora, methods = table.shape
+    centred = ranks(table) - (methods + 1) / 2
+    # This form allows for ties and, unlike scipy.stats.friedmanchisquare, for two methods.
+    spread = np.square(centred).sum()
+    statistic = (methods - 1) * np.square(centred.sum(axis=0)).sum() / spread if spread else 0.0
+    quantile = studentized_range.ppf(1 - ALPHA, methods, np.inf)
+    critical = float(quantile * math.sqrt(methods * (methods + 1) / (12 * corpora)))
+    # The strongest possible evidence is one order on every corpus. This is its exact log p.
+    log_least_p = -(corpora - 1) * math.lgamma(methods + 1)
+    return Friedman(
+        mean_ranks=ranks(table).mean(axis=0).tolist(),
+        statistic=float(statistic),
+        p=float(chi2.sf(statistic, methods - 1)),
+        critical_difference=critical,
+        enough_corpora=critical < methods - 1 and log_least_p <= math.log(ALPHA),
+    )
+
+
+def indistinct_groups(mean_ranks: list[float], critical_difference: float) -> list[range]:
+    """The longest stretches of sorted `mean_ranks` that span at most the critical difference."""
+    ends = np.searchsorted(mean_ranks, np.add(mean_ranks, critical_difference), side="right")
+    return [
+        range(start, end)
+        for start, end in enumerate(ends)
+        if end - start > 1 and (start == 0 or end > ends[start - 1])
+    ]
