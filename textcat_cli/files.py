@@ -1,48 +1,84 @@
-"""Writing files so that a reader never meets half of one."""
+"""The one place that writes files: never half of one, and never over an input.
+
+An ordinary file is written under a temporary name and renamed when it is whole. Links, pipes and
+devices are written through, and a file keeps its mode.
+"""
 
 import csv
 import os
 import re
+import shutil
+import stat
+import sys
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from textcat_cli.errors import TextcatError
+from textcat_cli.errors import ConfigError, TextcatError
 
 PARTIAL_SUFFIX = ".textcat-partial"
+STANDARD_INPUT = Path("-")
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 
 
+def check_output(out: Path | None, *inputs: Path) -> None:
+    """Before any work, refuse an output that cannot be written or that would harm an input.
+
+    None stands for standard output, and the input `-` for standard input.
+    """
+    written = _status(out or sys.stdout)
+    for source in inputs:
+        read = _status(sys.stdin if source == STANDARD_INPUT else source)
+        if read and written and stat.S_ISREG(read.st_mode) and os.path.samestat(read, written):
+            raise ConfigError(
+                f"{out or 'standard output'} is also an input, and would be lost. "
+                "Choose another name."
+            )
+        if out and source.is_dir() and _real(out).is_relative_to(_real(source)):
+            raise ConfigError(
+                f"{out} is inside the input folder {source}, where it would replace a document or "
+                "be read as one. Choose a place outside that folder."
+            )
+    if out:
+        with _naming_failure(out):
+            _check_writable(out)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, which becomes `path` only if the block ends well."""
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    """Yield a temporary path, whose content goes to `path` only if the block ends well."""
+    with _naming_failure(path):
+        _check_writable(path)
+    target, renamable = _real(path), _can_rename_onto(path)
+    folder = target.parent if renamable else Path(tempfile.gettempdir())
+    partial = folder / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
     try:
-        partial.touch()
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        partial.replace(path)
-    except OSError as error:
-        if error.filename not in (None, str(partial)):
-            raise
-        raise TextcatError(
-            f"cannot write {path}: {error.strerror or error}. "
-            "Check that its folder exists, may be written and has space."
-        ) from error
+        with _naming_failure(path, partial, target):
+            partial.touch(0o666 if renamable and not target.exists() else 0o600)
+            yield partial
+            if renamable:
+                _rename(partial, target)
+            else:
+                with partial.open("rb") as whole, path.open(_mode(path) + "b") as stream:
+                    shutil.copyfileobj(whole, stream)
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()
 
 
 @contextmanager
 def text_file(path: Path) -> Iterator[IO[str]]:
-    """A UTF-8 stream that keeps its line ends, and becomes `path` if the block ends well."""
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
-        yield stream
+    """A UTF-8 stream that keeps its line ends. A pipe or a device gets the text as it comes."""
+    with ExitStack() as stack:
+        if _is_stream(path):
+            stack.enter_context(_naming_failure(path))
+        else:
+            path = stack.enter_context(replacing(path))
+        yield stack.enter_context(path.open(_mode(path), encoding="utf-8", newline=""))
 
 
 def write_text(path: Path, text: str) -> None:
@@ -56,11 +92,83 @@ def inert(value: object) -> object:
     return f"'{value}" if risky and not _NUMBER.fullmatch(str(value).strip()) else value
 
 
-def write_rows(stream: IO[str], rows: Iterable[Sequence[object]], delimiter: str = ",") -> None:
-    """Write CSV rows, a header first, to a stream opened with `newline=""`."""
-    csv.writer(stream, delimiter=delimiter).writerows([inert(v) for v in row] for row in rows)
-
-
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Write one of textcat's own CSV files. For a file that a user names, see `tables.writing`."""
     with text_file(path) as stream:
-        write_rows(stream, rows)
+        csv.writer(stream).writerows([inert(value) for value in row] for row in rows)
+
+
+def _status(file: Path | IO[Any]) -> os.stat_result | None:
+    try:
+        return file.stat() if isinstance(file, Path) else os.fstat(file.fileno())
+    except (OSError, ValueError, AttributeError):  # missing, closed, or a stream in memory
+        return None
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `Path.resolve` raises on a circular link
+
+
+def _is_descriptor(path: Path) -> bool:
+    """Whether this names a file that is already open, as /dev/stdout and /dev/fd/63 do."""
+    return os.name == "posix" and _real(path.parent) in (Path("/dev"), _real(Path("/dev/fd")))
+
+
+def _is_stream(path: Path) -> bool:
+    status = _status(path)
+    if status is None or stat.S_ISDIR(status.st_mode):
+        return False
+    return not stat.S_ISREG(status.st_mode) or _is_descriptor(path)
+
+
+def _mode(path: Path) -> str:
+    return "a" if _is_stream(path) else "w"  # so that `--out /dev/stdout >> log` keeps the log
+
+
+def _check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise ConfigError(f"{path} is a folder. Name a file to write, as in {path / 'out.csv'}.")
+    if not _is_stream(path):
+        try:
+            os.close(os.open(path, os.O_WRONLY))  # fails if read-only, or if Excel holds it
+        except FileNotFoundError:
+            if not os.access(_real(path).parent, os.W_OK):
+                raise
+
+
+def _can_rename_onto(path: Path) -> bool:
+    """False where a new file in its place would lose a pipe, a second name, or its owner."""
+    status = _status(path)
+    if status is None:
+        return True
+    ours = os.name != "posix" or status.st_uid == os.geteuid()
+    alone = status.st_nlink <= 1 and not _is_stream(path)
+    return ours and alone and os.access(_real(path).parent, os.W_OK)
+
+
+def _rename(partial: Path, target: Path) -> None:
+    with partial.open("rb+") as written:
+        os.fsync(written.fileno())
+    if status := _status(target):
+        if os.name == "posix":
+            with suppress(PermissionError):  # a group that this user is not in
+                os.chown(partial, -1, status.st_gid)
+        partial.chmod(stat.S_IMODE(status.st_mode))
+    partial.replace(target)
+
+
+@contextmanager
+def _naming_failure(path: Path, *others: Path) -> Iterator[None]:
+    """Turn a failure to write `path` or `others` into a message. Other files' errors pass."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is not None and str(error.filename) not in map(str, (path, *others)):
+            raise
+        advice = "Check that its folder exists, may be written and has space."
+        if isinstance(error, PermissionError):
+            advice = (
+                "If it is open in Excel or another program, close it. "
+                "Otherwise check that the file and its folder may be written."
+            )
+        raise TextcatError(f"cannot write {path}: {error.strerror or error}. {advice}") from error

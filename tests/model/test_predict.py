@@ -102,3 +102,14 @@ def test_evaluate_counts_errors_confusions_and_unseen_labels(textcat, model, row
 
     Path("d.csv").write_text("text,label\ncrude rig,OIL\n")
     assert "'oil'" in textcat("evaluate", model, "d.csv", status=1).stderr
+
+
+def test_results_are_written_in_the_style_of_the_input_and_the_format_of_the_name(textcat, model):
+    Path("d.csv").write_text("\ufefftext;label\ncrude rig;money\n", encoding="utf-8")
+    textcat("predict", model, "d.csv", "--out", "o.csv")
+    assert Path("o.csv").read_text(encoding="utf-8") == (
+        "\ufefftext;label;predicted;score\ncrude rig;money;oil;1,0\n"
+    )
+    textcat("evaluate", model, "d.csv", "--errors", "wrong.xlsx")
+    _, wrong = openpyxl.load_workbook("wrong.xlsx").active.values
+    assert wrong[1:4] == ("crude rig", "money", "oil")

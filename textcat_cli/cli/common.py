@@ -3,11 +3,8 @@
 import re
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
-from pathlib import Path
 
 import click
-
-from textcat_cli.errors import ConfigError
 
 # Control characters, line separators, and the controls that reorder text.
 _OBEYED = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -26,11 +23,6 @@ jobs_option = click.option(
     metavar="N",
     help="Processes to use. Default: all cores.",
 )
-
-
-def check_output(out: Path | None, *inputs: Path) -> None:
-    if out and out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise ConfigError(f"{out} is also an input, and would be lost. Choose another name.")
 
 
 def printable(value: object) -> str:

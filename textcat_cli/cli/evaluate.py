@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from textcat_cli.cli.common import check_output, json_option, print_table, set_option
-from textcat_cli.files import text_file, write_rows
+from textcat_cli.cli.common import json_option, print_table, set_option
+from textcat_cli.files import check_output
 
 if TYPE_CHECKING:
     from textcat_cli.corpus import Document
@@ -25,7 +25,7 @@ PER_CATEGORY = ("support", "precision", "recall", "f1")
     "--errors",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="List the documents that it gets wrong in this CSV file.",
+    help="List the documents that it gets wrong in this table: csv, tsv, xlsx or jsonl.",
 )
 @json_option
 def evaluate(
@@ -43,6 +43,7 @@ def evaluate(
     check_output(errors, model_file, data)
     from textcat_cli.corpus import read_labelled
     from textcat_cli.model.file import load_model
+    from textcat_cli.tables.writing import table_writer
     from textcat_cli.workflows.evaluation import evaluate_model
     from textcat_cli.workflows.inputs import options_for
     from textcat_cli.workflows.labelling import Labeller
@@ -50,16 +51,15 @@ def evaluate(
     model = load_model(model_file)
     joined = Labeller(model).joined
     with ExitStack() as stack:
-        stream = stack.enter_context(text_file(errors)) if errors else None
+        columns = ["id", "text", "labels", "predicted", "score"]
+        write = stack.enter_context(table_writer(errors, columns)) if errors else None
 
         def list_error(document: "Document", prediction: "Prediction") -> None:
-            if stream:
+            if write:
                 labels = joined(document.labels), joined(prediction.labels)
                 best = max(prediction.scores.values())
-                write_rows(stream, [[document.id, document.text, *labels, best]])
+                write([document.id, document.text, *labels, best])
 
-        if stream:
-            write_rows(stream, [["id", "text", "labels", "predicted", "score"]])
         documents = read_labelled(data, options_for(model, data, overrides))
         result = evaluate_model(model, documents, list_error)
     _print(result, as_json)

@@ -1,8 +1,6 @@
 import io
-import json
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,15 +8,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from textcat_cli.cli.common import check_output, set_option
+from textcat_cli.cli.common import set_option
 from textcat_cli.errors import ConfigError, DataError, some
-from textcat_cli.files import text_file, write_rows
+from textcat_cli.files import STANDARD_INPUT, check_output
 
 if TYPE_CHECKING:
     from textcat_cli.corpus import Documents, Record
     from textcat_cli.model.model import Model
+    from textcat_cli.tables.writing import OutputFormat
 
-FORMATS = ("csv", "jsonl", "xlsx")
+FORMATS = ("csv", "tsv", "jsonl", "xlsx")
 
 
 @click.command()
@@ -43,7 +42,7 @@ def predict(
     files: tuple[Path, ...],
     overrides: tuple[str, ...],
     out: Path | None,
-    kind: str | None,
+    kind: "OutputFormat | None",
     min_score: float,
     explain: bool,
 ) -> None:
@@ -59,46 +58,32 @@ def predict(
     """
     if not 0 <= min_score <= 1:
         raise ConfigError(f"--min-score {min_score:g}: scores run from 0 to 1.")
-    if kind == "xlsx" and not out:
-        raise ConfigError("--format xlsx needs a file: add --out predictions.xlsx.")
-    check_output(out, model_file, *files)
+    check_output(out, model_file, *files or [STANDARD_INPUT])
     from textcat_cli.model.file import load_model
-    from textcat_cli.workflows.inputs import STANDARD_INPUT
+    from textcat_cli.tables.writing import output_format, table_writer, write_objects
     from textcat_cli.workflows.labelling import Labeller
 
+    output_format(out, kind)
     model = load_model(model_file)
     labeller = Labeller(model, min_score, explain)
     inputs = (_opened(model, path, overrides) for path in files or [STANDARD_INPUT])
     opened = chain.from_iterable(inputs)
     first = next(opened)  # keep `opened`: the input closes with it
-    suffix = out.suffix.lower().removeprefix(".") if out else ""
-    named = {"tsv": "csv", "json": "jsonl", "ndjson": "jsonl"}.get(suffix, suffix)
-    kind = kind or (named if named in FORMATS else "csv" if first.columns else "jsonl")
+    kind = output_format(out, kind, default="csv" if first.columns else "jsonl")
     labelled = labeller.label(_records(first, opened, files, same_columns=kind != "jsonl"))
 
-    if kind == "xlsx" and out:
-        from textcat_cli.model.spreadsheet import write_xlsx
-
-        write_xlsx(out, labeller.rows(first.columns, labelled))
+    if kind == "jsonl":
+        write_objects(out, labeller.objects(labelled))
         return
-    with ExitStack() as stack:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(newline="")  # the CSV writer ends its own lines
-        stream = stack.enter_context(text_file(out)) if out else sys.stdout
-        if kind == "jsonl":
-            for one in labeller.objects(labelled):
-                stream.write(json.dumps(one, ensure_ascii=False) + "\n")
-        else:
-            write_rows(
-                stream, labeller.rows(first.columns, labelled), "\t" if suffix == "tsv" else ","
-            )
-        stream.flush()
+    with table_writer(out, labeller.header(first.columns), kind, like=first.style) as write:
+        for row in labeller.rows(first.columns, labelled):
+            write(row)
 
 
 def _opened(model: "Model", path: Path, overrides: tuple[str, ...]) -> Iterator["Documents"]:
     """Yields the one input, and closes it when the next is asked for."""
     from textcat_cli.corpus import Documents, open_documents, read_lines
-    from textcat_cli.workflows.inputs import STANDARD_INPUT, options_for
+    from textcat_cli.workflows.inputs import options_for
 
     options = options_for(model, path, overrides)
     if path == STANDARD_INPUT:

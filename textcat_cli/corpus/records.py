@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from textcat_cli.tables import TableStyle
+
 Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")
 # For `text`, `labels`, `id` and `split`, the names of the columns that were read.
@@ -48,6 +50,7 @@ class Documents:
     records: Iterator[Record]
     columns: tuple[str, ...] = ()
     read_from: ColumnNames = field(default_factory=dict)
+    style: TableStyle | None = None
 
     def __iter__(self) -> Iterator[Record]:
         return self.records

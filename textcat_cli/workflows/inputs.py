@@ -8,9 +8,8 @@ from pathlib import Path
 from textcat_cli.config import override_key, reading_options
 from textcat_cli.corpus import CorpusOptions, open_documents
 from textcat_cli.errors import DataError, some, warn
+from textcat_cli.files import STANDARD_INPUT
 from textcat_cli.model.model import Model
-
-STANDARD_INPUT = Path("-")
 
 # These say what documents are called and mean, whatever kind of file holds them.
 _PORTABLE = ("text", "labels", "label_separator", "unlabelled")

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import count, tee
+from itertools import tee
 from typing import Any
 
 from textcat_cli.corpus import Record
-from textcat_cli.errors import warn
 from textcat_cli.model.explanation import Explanation
 from textcat_cli.model.model import Model, Prediction
+from textcat_cli.tables.writing import with_new_columns
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,23 @@ class Labeller:
             file = {"file": one.record.file} if one.record.file else {}
             yield {**file, "id": one.record.document.id, **vars(one.prediction), **why}
 
-    def rows(self, columns: Sequence[str], labelled: Iterable[Labelled]) -> Iterator[list[object]]:
-        """A header, then the input's own cells and ours. `score` is the best category's."""
+    def header(self, columns: Sequence[str]) -> list[str]:
+        return with_new_columns(columns or ("id", "text"), self._ours)
+
+    @cached_property
+    def _ours(self) -> list[str]:
         ours = ["predicted", "score"]
         if self.explain:
             ours += ["terms", "neighbours"] if self.model.examples else ["terms"]
-        yield [*(columns or ("id", "text")), *(_unused(name, columns) for name in ours)]
+        return ours
+
+    def rows(self, columns: Sequence[str], labelled: Iterable[Labelled]) -> Iterator[list[object]]:
+        """The input's own cells and ours. `score` is the best category's."""
         for one in labelled:
             document, prediction = one.record.document, one.prediction
             own = one.record.cells if columns else (document.id, document.text)
             added = [self.joined(prediction.labels), max(prediction.scores.values())]
-            yield [*own, *(added + _reasons(one.explanation))[: len(ours)]]
+            yield [*own, *(added + _reasons(one.explanation))[: len(self._ours)]]
 
     def joined(self, labels: Iterable[str]) -> str:
         """Several labels in one cell, parted as in training or else by a sign that none holds."""
@@ -71,12 +77,3 @@ def _reasons(why: Explanation | None) -> list[object]:
         for label, pushes in why.terms.items()
     ]
     return ["; ".join(terms), " | ".join(f"{near.id}: {near.text}" for near in why.neighbours)]
-
-
-def _unused(name: str, columns: Sequence[str]) -> str:
-    taken = {column.strip().casefold() for column in columns}
-    if name not in taken:
-        return name
-    free = next(other for number in count(2) if (other := f"{name}_{number}") not in taken)
-    warn(f"the input already has a column {name!r}, so the new one is {free!r}")
-    return free

@@ -35,7 +35,9 @@ def open_rows(
                 f"{path}: the first row was taken for a header. Set `header: true` if it is one, "
                 "and `header: false` if it is a document."
             )
-        yield Documents(_records(table, columns, options), table.columns, columns.names(table))
+        yield Documents(
+            _records(table, columns, options), table.columns, columns.names(table), table.style
+        )
 
 
 def _records(table: Table, columns: Columns, options: CorpusOptions) -> Iterator[Record]:

@@ -1,0 +1,162 @@
+"""What is written goes where the user pointed, and harms nothing on the way."""
+
+import errno
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from textcat_cli.errors import ConfigError, TextcatError
+from textcat_cli.files import check_output, replacing, write_text
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
+
+
+def write_bytes(path, text):
+    with replacing(path) as partial:
+        partial.write_bytes(text.encode())
+
+
+@pytest.fixture(params=[write_text, write_bytes])
+def write(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return request.param
+
+
+@posix
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_symbolic_link_is_written_through(write, exists):
+    Path("far").mkdir()
+    if exists:
+        Path("far/real").write_text("old")
+    Path("link").symlink_to("far/real")
+    write(Path("link"), "new")
+    assert Path("link").is_symlink()
+    assert [path.read_text() for path in Path("far").iterdir()] == ["new"]
+
+
+@posix
+def test_both_names_of_a_hard_link_show_the_new_text(write):
+    Path("a").write_text("old and longer")
+    Path("b").hardlink_to("a")
+    write(Path("b"), "new")
+    assert Path("a").read_text() == "new"
+
+
+@posix
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_file_keeps_its_mode(write, mode):
+    Path("a").touch()
+    Path("a").chmod(mode)
+    write(Path("a"), "new")
+    assert stat.S_IMODE(Path("a").stat().st_mode) == mode
+
+
+@posix
+def test_a_private_file_is_private_while_it_is_written(tmp_path):
+    (tmp_path / "a").touch(0o600)
+    with replacing(tmp_path / "a") as partial:
+        assert stat.S_IMODE(partial.stat().st_mode) == 0o600
+
+
+@posix
+def test_a_named_pipe_stays_one(write):
+    os.mkfifo("pipe")
+    with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        check_output(Path("pipe"))
+        write(Path("pipe"), "new")
+        assert reader.read() == "new"
+    assert Path("pipe").is_fifo()
+
+
+@posix
+def test_an_open_descriptor_is_written_through(write):
+    reading, writing = os.pipe()  # what the shell makes of `>(gzip > x)`
+    write(Path(f"/dev/fd/{writing}"), "new")
+    os.close(writing)
+    with os.fdopen(reading) as reader:
+        assert reader.read() == "new"
+
+    Path("log").write_text("old ")
+    with Path("log").open("a") as log:
+        write(Path(f"/dev/fd/{log.fileno()}"), "new")
+    assert Path("log").read_text() == "old new"
+
+
+@posix
+def test_a_device_is_never_renamed_onto(write, monkeypatch):
+    monkeypatch.setattr(Path, "replace", lambda *_: pytest.fail("the device would be lost"))
+    check_output(Path(os.devnull), Path(os.devnull))
+    write(Path(os.devnull), "new")
+    assert Path(os.devnull).is_char_device()
+
+
+@pytest.mark.parametrize("name", [".", "..", ""])
+def test_a_folder_is_refused(write, name):
+    with pytest.raises(ConfigError, match="is a folder"):
+        write(Path(name), "new")
+
+
+@posix
+def test_a_missing_folder_or_a_circular_link_is_named_before_any_work(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    for name in ("loop", "missing/a.csv"):
+        with pytest.raises(TextcatError, match=f"cannot write .*{name}"):
+            check_output(tmp_path / name)
+
+
+def test_a_file_that_excel_holds_is_left_whole(write, monkeypatch):
+    def refuse(partial, target):
+        raise PermissionError(errno.EACCES, "Access is denied", str(partial), None, str(target))
+
+    Path("a.csv").write_text("old")
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(TextcatError, match=r"cannot write a\.csv.*open in Excel.*close it"):
+        write(Path("a.csv"), "new")
+    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+def test_a_failure_halfway_leaves_the_old_file(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(ZeroDivisionError), replacing(tmp_path / "a") as partial:
+        partial.write_text(str(1 / 0))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@posix
+def test_an_input_is_known_under_any_name(tmp_path):
+    source = tmp_path / "in" / "a.csv"
+    source.parent.mkdir()
+    source.touch()
+    (tmp_path / "soft").symlink_to(source)
+    (tmp_path / "hard").hardlink_to(source)
+    (tmp_path / "door").symlink_to(source.parent)
+    for name in ("in/../in/a.csv", "soft", "hard"):
+        with pytest.raises(ConfigError, match="also an input"):
+            check_output(tmp_path / name, source)
+    for name in ("in/a.csv", "in/new.csv", "door/new.csv", "soft"):
+        with pytest.raises(ConfigError, match="inside the input folder"):
+            check_output(tmp_path / name, source.parent)
+    check_output(tmp_path / "in.csv", source.parent)
+
+
+@pytest.mark.parametrize("arguments", [["--out", "in.csv"], ["in.csv"]])
+def test_redirections_cannot_harm_the_input(tmp_path, arguments):
+    """`predict m --out in.csv < in.csv`, and `predict m in.csv >> in.csv`."""
+    source = tmp_path / "in.csv"
+    source.write_text("text\nwheat\n")
+    with source.open() as stdin, source.open("a") as stdout:
+        done = subprocess.run(
+            [sys.executable, "-m", "textcat_cli", "predict", "m", *arguments],
+            cwd=tmp_path,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            timeout=60,
+            check=False,
+        )
+    assert (done.returncode, b"also an input" in done.stderr) == (2, True)
+    assert source.read_text() == "text\nwheat\n"

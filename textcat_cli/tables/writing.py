@@ -1,0 +1,147 @@
+"""The one writer of tables: CSV, TSV, xlsx or JSON Lines, chosen by the file's name.
+
+Everywhere, an `out` of None stands for standard output.
+"""
+
+import codecs
+import csv
+import io
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import IO, Literal
+
+from textcat_cli.errors import ConfigError, warn
+from textcat_cli.files import inert, text_file
+from textcat_cli.tables.table import TableStyle
+
+OutputFormat = Literal["csv", "tsv", "jsonl", "xlsx"]
+RowWriter = Callable[[Sequence[object]], None]
+
+_BY_SUFFIX: dict[str, OutputFormat] = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".xlsx": "xlsx",
+}
+# Under one of these names, a CSV file would only look damaged.
+_NOT_WRITTEN = (
+    *(".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".parquet"),
+    *(".gz", ".bz2", ".xz", ".zst", ".zip"),
+)
+
+
+def output_format(
+    out: Path | None, asked: OutputFormat | None = None, default: OutputFormat = "csv"
+) -> OutputFormat:
+    """The format that was asked for, else the one that the name stands for, else `default`."""
+    suffix = out.suffix.lower() if out else ""
+    named = _BY_SUFFIX.get(suffix)
+    if asked == "xlsx" and not out:
+        raise ConfigError("--format xlsx needs a file: add --out predictions.xlsx.")
+    if not asked and suffix in _NOT_WRITTEN:
+        raise ConfigError(
+            f"{out}: {suffix} files cannot be written. End the name in .csv, .tsv, .xlsx or .jsonl."
+        )
+    if asked == "csv" and named == "tsv":
+        return "tsv"
+    return asked or named or default
+
+
+@contextmanager
+def table_writer(
+    out: Path | None,
+    columns: Sequence[str],
+    kind: OutputFormat | None = None,
+    *,
+    like: TableStyle | None = None,
+    title: str = "predictions",
+) -> Iterator[RowWriter]:
+    """Yield a function that writes one row. The file is replaced only if the block ends well.
+
+    A CSV or TSV file is written to open in the same spreadsheet as an input whose style is `like`.
+    Standard output is for programs, and is always plain. `title` names a workbook's sheet.
+    """
+    kind = output_format(out, kind)
+    if kind == "xlsx" and out:
+        from textcat_cli.tables.writing_xlsx import xlsx_writer
+
+        with xlsx_writer(out, title) as write:
+            write(columns)
+            yield write
+    elif kind == "jsonl":
+        keys: list[str] = []
+        for name in columns:
+            keys.append(_numbered(name, keys) if name in keys else name)
+        with _text_output(out) as stream:
+            yield lambda row: _write_object(stream, dict(zip(keys, row, strict=True)))
+    else:
+        with _text_output(out) as stream:
+            write = _delimited_writer(stream, kind, like if like and out else TableStyle())
+            write(columns)
+            yield write
+
+
+def write_objects(out: Path | None, objects: Iterable[Mapping[str, object]]) -> None:
+    """Write JSON Lines whose objects may be nested, or differ in their keys."""
+    with _text_output(out) as stream:
+        for one in objects:
+            _write_object(stream, one)
+
+
+def with_new_columns(columns: Sequence[str], added: Iterable[str]) -> list[str]:
+    """The input's columns and then ours. One of ours whose name is taken gets a number."""
+    taken = [column.strip().casefold() for column in columns]
+    names = list(columns)
+    for name in added:
+        if name in taken:
+            names.append(_numbered(name, [*taken, *names]))
+            warn(f"the input already has a column {name!r}, so the new one is {names[-1]!r}")
+        else:
+            names.append(name)
+    return names
+
+
+def _numbered(name: str, taken: Sequence[str]) -> str:
+    return next(other for number in count(2) if (other := f"{name}_{number}") not in taken)
+
+
+@contextmanager
+def _text_output(out: Path | None) -> Iterator[IO[str]]:
+    if out:
+        with text_file(out) as stream:
+            yield stream
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(newline="")  # the CSV writer ends its own lines
+    yield sys.stdout
+    sys.stdout.flush()
+
+
+def _write_object(stream: IO[str], one: Mapping[str, object]) -> None:
+    stream.write(json.dumps(one, ensure_ascii=False) + "\n")
+
+
+def _delimited_writer(stream: IO[str], kind: OutputFormat, like: TableStyle) -> RowWriter:
+    delimiter = "\t" if kind == "tsv" else ";" if like.delimiter == ";" else ","
+    # We always write UTF-8, which Excel recognises only by the mark.
+    if like.byte_order_mark or codecs.lookup(like.encoding).name not in ("utf-8", "utf-8-sig"):
+        stream.write("\ufeff")
+    if like.sep_line and kind == "csv":
+        stream.write(f"sep={delimiter}\r\n")
+    # A spreadsheet that saves with semicolons has decimal commas, and reads 0.9375 as 9375.
+    decimal_commas = like.delimiter == ";" and not like.sep_line
+
+    def cell(value: object) -> object:
+        if decimal_commas and isinstance(value, float):
+            return str(value).replace(".", ",")
+        return inert(value)
+
+    writer = csv.writer(stream, delimiter=delimiter)
+    return lambda row: writer.writerow([cell(value) for value in row])
