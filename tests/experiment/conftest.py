@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -37,6 +38,9 @@ def until():
 def start(tmp_path):
     """Start `python -m ...` in a session of its own. Whatever is left is killed afterwards."""
     started = []
+    # A shell starts background jobs with SIGINT ignored, and children would inherit that. They
+    # get the default back if this process handles the signal instead.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def popen(*words, **options):
         options = {
@@ -49,6 +53,7 @@ def start(tmp_path):
         return started[-1]
 
     yield popen
+    signal.signal(signal.SIGINT, inherited)
     for process in started:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, 9)

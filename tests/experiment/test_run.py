@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import textcat_cli
-from textcat_cli.experiment import tasks
 
 GRID = """
 - {global: [idf, mi], k: [3, 8], classifier: [mbr, neural]}
@@ -84,12 +83,28 @@ def test_terms_are_counted_once_and_each_weighting_decomposed_once(textcat, stud
     assert calls == ["count", "fit", "fit"]
 
 
-def test_a_dry_run_lists_the_plan_and_computes_nothing(textcat, study, monkeypatch):
-    monkeypatch.delattr(tasks, "Workload")
-    printed = textcat("run", study(GRID), "--dry-run").stdout
+def test_a_dry_run_lists_the_plan_and_computes_nothing(textcat, study):
+    config = study(GRID)
+    printed = textcat("run", config, "--dry-run").stdout
     assert "log-mi-svd8-neural" in printed
     assert "9 cells. Counts of the terms: 1. SVDs: 2." in printed
     assert not Path("results").exists()
+
+    # This weight leaves a file when it is called, in whichever process.
+    called = Path("called").absolute()
+    Path("spy.py").write_text(
+        f"def weight(counts):\n    open({str(called)!r}, 'w').close()\n"
+        "    return counts.sum(axis=0)\n"
+    )
+    spying = ("run", config, "--set", "grid=[{global: 'spy:weight', k: 3}]", *QUIET)
+    textcat(*spying, "--dry-run")
+    assert not called.exists()
+    textcat(*spying)
+    assert called.exists()
+
+    # Without the documents, not even their terms can have been counted.
+    Path("train.csv").write_bytes(b"\0 no table")
+    assert textcat("run", config, "--dry-run").stdout == printed
 
 
 def test_one_label_per_document_gives_exactly_one(study, tmp_path):
