@@ -6,6 +6,7 @@ from textcat_cli.errors import DataError
 
 MAX_CHARACTERS = 10_000_000
 MAX_UNPACKED_BYTES = 500_000_000
+MAX_DEPTH = 100
 
 
 def too_long(where: str) -> DataError:

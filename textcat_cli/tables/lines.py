@@ -39,11 +39,15 @@ def read_text_lines(path: Path, encoding: str | None = None) -> Generator[str, N
         yield from stream_lines(stream, str(path))
 
 
-def stream_lines(stream: IO[str], source: str) -> Iterator[str]:
-    """The lines of an open stream, which messages call `source`."""
-    number = 1
+def stream_lines(stream: IO[str], source: str, *, piece: int | None = None) -> Iterator[str]:
+    """The lines of an open stream, which messages call `source`.
+
+    A line past the length limit is refused. With `piece` there is no limit: a long line comes in
+    pieces of that many characters.
+    """
+    number, starts_line = 1, True
     try:
-        while line := stream.readline(MAX_CHARACTERS + 2):
+        while line := stream.readline(piece or MAX_CHARACTERS + 2):
             if len(line) > MAX_CHARACTERS and len(line.rstrip("\r\n")) > MAX_CHARACTERS:
                 raise too_long(f"{source}, line {number}")
             # A stray NUL is kept as typed; UTF-16 and binary files have them everywhere.
@@ -52,9 +56,10 @@ def stream_lines(stream: IO[str], source: str) -> Iterator[str]:
                     f"{source}, line {number}: holds NUL characters, so it is not text or is in "
                     f"another encoding. {_ENCODING_ADVICE}"
                 )
-            # Files that were joined end to end carry a mark at the start of each.
-            yield line.removeprefix("\ufeff")
-            number += 1
+            # Files that were joined end to end carry a byte-order mark at the start of each.
+            yield line.removeprefix("\ufeff") if starts_line else line
+            starts_line = line[-1] in "\r\n"
+            number += starts_line
     except UnicodeDecodeError as error:
         # Python decodes a block ahead of the line that it hands out.
         ahead = error.object[: error.start].decode(error.encoding, errors="replace")
