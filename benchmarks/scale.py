@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from scipy.sparse.linalg import svds
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import measure
@@ -60,8 +61,11 @@ def stages(corpus: Corpus) -> dict[str, float]:
     training, scored = weighting.transform(training), weighting.transform(scored)
     lap("Weigh")
     svd = SVD(max(KS)).fit(training)
-    training, scored = svd.project(training), svd.project(scored)
     lap("SVD")
+    svds(training, max(KS), rng=0)
+    lap("The same SVD by ARPACK")
+    training, scored = svd.project(training), svd.project(scored)
+    lap("Project")
     for k in KS:
         net = NeuralNet()
         net.learn(prefix(training, k), labels, exclusive=False)

@@ -45,7 +45,11 @@ def test_categories_with_no_documents_or_all_of_them(kind):
 def test_svm_scores_are_scikit_learns(balanced):
     inside, weight = CLASSES == 0, "balanced" if balanced else None
     margins = LinearSVC(class_weight=weight).fit(VECTORS, inside).decision_function(VECTORS)
-    ours = SVM(balanced=balanced).fit(VECTORS, inside[:, None]).predict_proba(VECTORS)
+    ours = (
+        SVM(balanced=balanced)
+        .fit(VECTORS, np.column_stack([inside, ~inside]))
+        .predict_proba(VECTORS)
+    )
     assert ours[:, 0] == pytest.approx(special.expit(2 * margins), abs=0.02)
 
 
@@ -61,7 +65,11 @@ def test_logistic_scores_minimise_the_penalised_log_loss(C, balanced):
         return w[1:] @ w[1:] / 2 + C * np.sum(weights * np.logaddexp(0, -margins))
 
     best = optimize.minimize(loss, np.zeros(table.shape[1] + 1)).x
-    ours = Logistic(C=C, balanced=balanced).fit(VECTORS, inside[:, None]).predict_proba(VECTORS)
+    ours = (
+        Logistic(C=C, balanced=balanced)
+        .fit(VECTORS, np.column_stack([inside, ~inside]))
+        .predict_proba(VECTORS)
+    )
     assert ours[:, 0] == pytest.approx(special.expit(table @ best[1:] + best[0]), abs=0.01)
 
 
@@ -69,9 +77,9 @@ def test_a_boost_is_an_svm_on_terms_multiplied_by_rf():
     inside, table = CLASSES == 0, VECTORS.toarray()
     a, b = (table[inside] > 0).sum(axis=0), (table[~inside] > 0).sum(axis=0)
     boosted = table * np.log2(2 + a / np.maximum(1, b))
-    expected = SVM().fit(boosted, inside[:, None]).predict_proba(boosted)
-    ours = SVM(boost="rf").fit(VECTORS, inside[:, None]).predict_proba(VECTORS)
-    assert ours == pytest.approx(expected, abs=1e-4)
+    expected = SVM().fit(boosted, np.column_stack([inside, ~inside])).predict_proba(boosted)
+    ours = SVM(boost="rf").fit(VECTORS, np.column_stack([inside, ~inside])).predict_proba(VECTORS)
+    assert ours[:, 0] == pytest.approx(expected[:, 0], abs=1e-4)
 
 
 def test_naive_bayes_is_the_complement_one():

@@ -87,3 +87,13 @@ def test_rare_terms_go_and_no_terms_at_all_is_an_error():
     assert TermCounter().fit(["tin zinc", "tin"]).terms_ == ["tin"]
     with pytest.raises(DataError, match="no usable terms"):
         TermCounter().fit(["the", "", "zinc"])
+
+
+@pytest.mark.parametrize(("share", "expected"), [(0.07, ["tin", "zinc"]), (0.08, ["zinc"])])
+def test_a_min_df_below_1_is_a_share_of_the_documents(share, expected):
+    documents = ["lead"] + ["tin"] * 7 + ["zinc"] * 92
+    assert TermCounter(min_df=share).fit(documents).terms_ == expected
+
+
+def test_a_word_with_an_empty_stem_is_no_term():
+    assert terms_of("ــ", stem="arabic", ngrams=2, title=True, char_ngrams=(4, 4)) == {"# ــ ": 1}

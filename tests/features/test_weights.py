@@ -10,7 +10,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import mutual_info_score
 
 from textcat_cli.features import SVD, TermCounter, Weighting
-from textcat_cli.features.weights import GLOBAL_WEIGHTS, Kinds
+from textcat_cli.features.kinds import Kinds
+from textcat_cli.features.weights import GLOBAL_WEIGHTS
 
 EXAMPLE_1 = [
     "route cash check bank",

@@ -8,11 +8,16 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    check_is_fitted,
+    check_non_negative,
+    column_or_1d,
+    validate_data,
+)
 
 from textcat_cli.arrays import Flags, Floats, Vectors
+from textcat_cli.features.options import check_options
 from textcat_cli.features.reduction import prefix
-from textcat_cli.metrics.scoring import ratio
 
 CLASSIFIERS: dict[str, type["Categoriser"]] = {}
 
@@ -78,10 +83,17 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Vectors, y: Any) -> Self:
         """Fit to a label per document, or to a table of 0 and 1 with a column per category."""
+        check_options(self)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, multi_output=True)
+        if self.needs_terms:
+            check_non_negative(X, type(self).__name__)
         y = y.toarray() if sparse.issparse(y) else y
+        if y.ndim == 2 and y.shape[1] == 1:
+            y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         self.multilabel_ = y.ndim == 2
+        if self.multilabel_ and not np.isin(y, (0, 1)).all():
+            raise ValueError("a y with a column per category must hold only 0 and 1")
         self.classes_ = np.arange(y.shape[1]) if self.multilabel_ else np.unique(y)
         labels = y.astype(bool) if self.multilabel_ else y[:, None] == self.classes_
         self.learn(_as_array(X), labels, exclusive=not self.multilabel_)
@@ -92,7 +104,10 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
         scores = self.scores(_as_array(X))
-        return scores if self.multilabel_ else ratio(scores, scores.sum(axis=1, keepdims=True))
+        if self.multilabel_:
+            return scores
+        scores = np.where(scores.any(axis=1, keepdims=True), scores, 1)  # all 0 is a tie
+        return np.asarray(scores / scores.sum(axis=1, keepdims=True))
 
     def predict(self, X: Vectors) -> Any:
         scores = self.predict_proba(X)
@@ -117,10 +132,10 @@ def dense(vectors: Vectors) -> Floats:
 
 
 def product(vectors: Vectors, weights: Floats) -> Floats:
-    """vectors @ weights, with no row's result depending on the other rows.
+    """vectors @ weights, such that a document scores the same alone as in any batch.
 
-    BLAS rounds by the shape of the batch, so dense products are taken in double precision,
-    where that stays far below what could change a label.
+    How BLAS rounds depends on the shape of the batch. Dense products are therefore taken in
+    double precision, where the difference is far too small to change a label.
     """
     if sparse.issparse(vectors):
         return np.asarray(vectors @ weights, dtype=np.float64)

@@ -43,7 +43,7 @@ class MBR(Categoriser, name="mbr"):
         self.exclusive_ = exclusive
 
     def scores(self, vectors: Vectors, found: Indices | None = None) -> Floats:
-        """`found` spares the search: the neighbours of each row that is not zero."""
+        """`found` gives the neighbours of the rows that are not zero, if already known."""
         shares = self.labels_.sum(axis=0) / self.labels_.shape[0]
         scores = np.tile(shares, (vectors.shape[0], 1))
         rows = np.flatnonzero(lengths(vectors))
@@ -102,8 +102,8 @@ class MBR(Categoriser, name="mbr"):
         if self.votes == "distance":
             votes = 1 / np.maximum(self._distances(queries, found), 1e-6)
         elif self.exclusive_:
-            # Each voter adds a sliver, which halves from one to the next nearest. All slivers
-            # together are far less than a vote, so they only ever break a tie.
+            # Break ties in favour of nearer voters: add 1e-6 to the nearest one's vote, half of
+            # that to the next, and so on. The additions are too small to change anything else.
             order = np.argsort(self._distances(queries, found), axis=1, kind="stable")
             votes += 1e-6 * 0.5 ** np.argsort(order, axis=1)
         starts = np.arange(len(found) + 1) * self._count

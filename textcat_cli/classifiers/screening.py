@@ -27,8 +27,8 @@ class Candidates(NamedTuple):
 class Screen:
     """Finds each row's largest values without sorting the row.
 
-    The columns are dealt into groups. At least `count` values reach the count-th largest of the
-    groups' maxima, so only the groups that reach it need a second look.
+    Column j belongs to group j % groups. Take each group's maximum, and the count-th largest of
+    those as a cut. At least `count` values reach the cut, so groups below it can be ignored.
     """
 
     def __init__(self, size: int, count: int) -> None:
@@ -42,7 +42,7 @@ class Screen:
         return result
 
     def candidates(self, closeness: Floats, slack: Floats, first_row: int) -> Candidates:
-        """Every value within `slack` of its row's top `count`, and a few more."""
+        """Every value within `slack` of its row's `count` largest, and perhaps a few lower ones."""
         dealt = closeness.reshape(len(closeness), -1, self.groups)
         maxima = dealt.max(axis=1)
         cut = np.sort(maxima)[:, -self.count, None] - slack
@@ -60,7 +60,10 @@ def rounding_slack(dimensions: int) -> float:
 
 
 def trimmed(candidates: Candidates, slack: Floats, count: int) -> Candidates:
-    """Without the screen's few more. The values lie from -1 to 1, so one sort ranks all rows."""
+    """Drop candidates that cannot be among a query's `count` nearest, allowing for rounding.
+
+    The values lie from -1 to 1, so sorting by 4 × row - value ranks within every row at once.
+    """
     rows, _, values = candidates
     keys = 4.0 * rows - values
     cuts = np.sort(keys)[np.searchsorted(rows, np.arange(len(slack))) + count - 1] + slack
@@ -71,7 +74,10 @@ def trimmed(candidates: Candidates, slack: Floats, count: int) -> Candidates:
 def settle(
     training: Floats, queries: Floats, candidates: Candidates, count: int, k: int | None = None
 ) -> Candidates:
-    """Each query's `count` nearest candidates; with `k`, between unit-length prefixes."""
+    """Keep each query's `count` nearest candidates, by distances in double precision.
+
+    With `k`, distances are between the first `k` coordinates, scaled to length 1.
+    """
     rows, columns, _ = candidates
     doubtful = np.flatnonzero(np.bincount(rows)[rows] > count)
     asking, row_places = np.unique(rows[doubtful], return_inverse=True)

@@ -1,8 +1,8 @@
 """The leading singular vectors of a sparse matrix, converged to rounding error.
 
 This is block Lanczos with full reorthogonalisation (Golub and Van Loan, Matrix Computations).
-ARPACK finds the same vectors one at a time; in blocks the work is matrix products, which are
-several times faster.
+ARPACK finds the same vectors one at a time. In blocks the work is matrix products, which a
+processor does faster; `python -m benchmarks.scale` times the two side by side.
 """
 
 import numpy as np
@@ -47,10 +47,10 @@ def _eigenpairs(matrix: Sparse, k: int) -> tuple[Floats, Floats]:
         if precision == "float32" and found[0][-1] < SINGLE_PRECISION_FLOOR * values[0]:
             precision = "float64"
         elif np.isclose(values[: 1 - block], values[block - 1 :], rtol=1e-5, atol=0).any():
-            block *= 4  # a block sees no more copies of one eigenvalue than it has vectors
+            block *= 4  # a block of b vectors can find at most b copies of a repeated eigenvalue
         else:
             return found
-    # The matrix is hardly larger than the basis would be, so LAPACK may as well have it.
+    # The basis would be nearly as large as the matrix, so decompose the whole matrix directly.
     double = matrix.astype(np.float64)
     values, vectors = linalg.eigh((double @ double.T).toarray(), driver="evd")
     return values[::-1][:k], vectors[:, ::-1][:, :k]
@@ -63,7 +63,7 @@ def _lanczos(matrix: Sparse, k: int, block: int) -> tuple[Floats, Floats] | None
     goal, done = block * (3 * k // block + 20), 0
     transposed, noise = matrix.T.tocsr(), np.finfo(dtype).eps
     basis = _orthonormal(np.random.default_rng(0).standard_normal((size, block), dtype)).T
-    projected = np.zeros((block, block))  # the lower half of the operator, within the basis
+    projected = np.zeros((block, block))  # basis @ matrix @ matrix.T @ basis.T, lower half
 
     while goal + block < size:
         basis = np.pad(basis, ((0, goal - done), (0, 0)))

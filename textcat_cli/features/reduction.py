@@ -1,15 +1,17 @@
 """The singular value decomposition, and scaling to length 1."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import Field
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textcat_cli.arrays import Floats, Vectors
 from textcat_cli.errors import warn
 from textcat_cli.features.lanczos import right_singular_vectors
+from textcat_cli.features.options import check_options
 
 
 def lengths(vectors: Vectors) -> Floats:
@@ -37,7 +39,7 @@ def unit_length(vectors: Vectors) -> Vectors:
     return vectors / divisor[:, None]
 
 
-class SVD(TransformerMixin, BaseEstimator):
+class SVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Project documents on the top `k` singular vectors, then scale each to length 1.
 
     Documents are neither centred nor normalised first, and the coordinates keep the singular
@@ -48,10 +50,12 @@ class SVD(TransformerMixin, BaseEstimator):
     learned = ("vectors_",)
     saved_options = ("k",)
 
-    def __init__(self, k: int = 100) -> None:
+    def __init__(self, k: Annotated[int, Field(ge=1)] = 100) -> None:
         self.k = k
 
     def fit(self, X: Vectors, y: Any = None) -> Self:
+        check_options(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32)
         self.vectors_ = right_singular_vectors(sparse.csr_array(X, dtype=np.float32), self.k)
         rank = self.vectors_.shape[1]
         if rank < self.k:
@@ -63,10 +67,13 @@ class SVD(TransformerMixin, BaseEstimator):
     def project(self, X: Vectors) -> Floats:
         """The coordinates before scaling, from which any smaller `k` can be sliced."""
         check_is_fitted(self)
+        X = validate_data(
+            self, X, accept_sparse="csr", dtype=np.float32, reset=False, ensure_min_samples=0
+        )
         X = sparse.csr_array(X, dtype=np.float32)
         coordinates: Floats = X @ self.vectors_
-        # Scaling would blow rounding error up into a direction, for a document at right angles
-        # to the leading vectors.
+        # A document at right angles to the leading vectors has only rounding error for its
+        # coordinates. Set that to 0, or scaling to length 1 would make a direction of it.
         coordinates[np.abs(coordinates) < 1e-7 * lengths(X)[:, None]] = 0
         return coordinates
 
@@ -78,6 +85,16 @@ class SVD(TransformerMixin, BaseEstimator):
         smaller = SVD(k)
         smaller.vectors_ = np.ascontiguousarray(self.vectors_[:, :k])
         return smaller
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.vectors_.shape[1])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
 
 
 def prefix(coordinates: Floats, k: int) -> Floats:

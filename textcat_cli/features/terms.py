@@ -4,20 +4,24 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count, filterfalse
-from typing import Any, Self
+from math import ceil
+from typing import Annotated, Any, Self
 
 import numpy as np
 import regex
+from pydantic import AfterValidator, Field
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from textcat_cli.arrays import Indices, Sparse
 from textcat_cli.errors import DataError
+from textcat_cli.features.kinds import Kinds, TermMatrix
+from textcat_cli.features.options import check_options
 from textcat_cli.features.stop_words import ENGLISH
 
 # What starts a character n-gram and a term of the first line. No word starts with either.
@@ -49,11 +53,15 @@ class Counts:
     @property
     def kinds(self) -> Indices:
         """For each term: 0 for words, 1 for characters, 2 for the first line's words."""
-        marks = {CHARACTERS: 1, TITLE: 2}
-        return np.array([marks.get(term[0], 0) for term in self.terms], np.int8)
+        return kinds_of(self.terms)
 
     def only(self, columns: Indices) -> "Counts":
         return Counts(self.matrix[:, columns], [self.terms[column] for column in columns])
+
+
+def kinds_of(terms: Iterable[str]) -> Indices:
+    marks = {CHARACTERS: 1, TITLE: 2}
+    return np.array([marks.get(term[:1], 0) for term in terms], np.int8)
 
 
 def frequent(training: Sparse, min_df: int) -> Indices:
@@ -74,30 +82,43 @@ def plain_form(text: str) -> str:
     return unicodedata.normalize("NFKC", text.translate(_PLAIN_PUNCTUATION)).lower()
 
 
+def _check_stop_words(listed: Any) -> Any:
+    if isinstance(listed, str) and listed != "english":
+        raise ValueError('give "english", a collection of words, or None')
+    return listed
+
+
+def _check_lengths(lengths: tuple[int, int] | None) -> tuple[int, int] | None:
+    if lengths and not 1 <= lengths[0] <= lengths[1]:
+        raise ValueError("give the shortest and the longest length, as in (2, 5)")
+    return lengths
+
+
 class TermCounter(TransformerMixin, BaseEstimator):
     """Count the terms of texts: lower-cased words of two or more letters, in any script.
 
     stop_words: "english", a collection of words, or None.
-    min_df: drop terms that fewer training documents hold.
+    min_df: drop terms that fewer training documents hold. Below 1, it is a share of them.
     ngrams: the longest run of words that is a term, after stop words are dropped; 0 for no words.
     char_ngrams: the shortest and longest run of characters that is a term. Runs stay between
         spaces, and include punctuation, digits and stop words.
     digits: let words hold digits.
     stem: the language of NLTK's Snowball stemmer.
-    title: count the first line's words again, as terms of their own.
+    title: count the first line's words again, as terms of their own. A number is also their
+        weight beside the whole text's 1, which `Weighting` applies.
     """
 
     saved_options = ("stop_words", "min_df", "ngrams", "char_ngrams", "digits", "stem", "title")
 
     def __init__(
         self,
-        stop_words: str | Collection[str] | None = "english",
-        min_df: int = 2,
-        ngrams: int = 1,
-        char_ngrams: tuple[int, int] | None = None,
+        stop_words: Annotated[Any, AfterValidator(_check_stop_words)] = "english",
+        min_df: Annotated[float, Field(ge=0)] = 2,
+        ngrams: Annotated[int, Field(ge=0)] = 1,
+        char_ngrams: Annotated[tuple[int, int] | None, AfterValidator(_check_lengths)] = None,
         digits: bool = False,
         stem: str | None = None,
-        title: bool = False,
+        title: Annotated[float, Field(ge=0, allow_inf_nan=False)] = False,
     ) -> None:
         self.stop_words = stop_words
         self.min_df = min_df
@@ -112,23 +133,37 @@ class TermCounter(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> Sparse:
+        check_options(self)
+        if not (self.ngrams or self.char_ngrams):
+            raise ValueError("TermCounter(ngrams=0) counts no words, so it needs char_ngrams")
         counts = self.count(X)
-        counts = counts.only(frequent(counts.matrix, self.min_df))
+        share = ceil(round(self.min_df * counts.matrix.shape[0], 9))
+        counts = counts.only(
+            frequent(counts.matrix, ceil(self.min_df) if self.min_df >= 1 else share)
+        )
         self.learn(counts.terms)
-        return counts.matrix
+        return TermMatrix.of(counts.matrix, self.kinds_)
 
     def learn(self, terms: Iterable[str]) -> Self:
         """Take `terms` as the vocabulary, in place of fitting."""
         self.terms_ = list(terms)
         self.vocabulary_ = dict(zip(self.terms_, count()))
+        self.kinds_ = Kinds(kinds_of(self.terms_), np.array([1, 1, self.title], float))
         return self
 
     def transform(self, X: Iterable[str]) -> Sparse:
         check_is_fitted(self)
-        return _in_columns(self.count(X), self.vocabulary_)
+        return TermMatrix.of(_in_columns(self.count(X), self.vocabulary_), self.kinds_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
+        check_is_fitted(self)
         return np.array(self.terms_, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
 
     def count(self, texts: Iterable[str]) -> Counts:
         """Count every term, however rare. This learns nothing, so any documents may be given."""
@@ -160,8 +195,6 @@ class TermCounter(TransformerMixin, BaseEstimator):
                     yield CHARACTERS + gram
 
     def _word_finder(self) -> Callable[[str], list[str]]:
-        if isinstance(self.stop_words, str) and self.stop_words != "english":
-            raise ValueError('stop_words takes "english", a collection of words, or None')
         listed = ENGLISH if self.stop_words == "english" else self.stop_words or ()
         is_stop_word = frozenset(map(plain_form, listed)).__contains__
         stem = _stemmer(self.stem) if self.stem else None
@@ -170,7 +203,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
             pattern = (_ASCII_WORD if text.isascii() else _WORD)[self.digits]
             words = list(filterfalse(is_stop_word, pattern.findall(text)))
             if stem:
-                words = list(map(stem, words))
+                words = list(filter(None, map(stem, words)))  # a stem may be empty
             terms = words.copy()
             for size in range(2, self.ngrams + 1):
                 terms += map(" ".join, zip(*(words[i:] for i in range(size)), strict=False))

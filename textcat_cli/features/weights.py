@@ -10,15 +10,18 @@ per term. One that takes a second argument, the documents inside a category, is 
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import Field
 from scipy import sparse, special
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from textcat_cli.arrays import Flags, Floats, Indices, Sparse, Vectors
+from textcat_cli.arrays import Flags, Floats, Sparse, Vectors
 from textcat_cli.errors import suggest
+from textcat_cli.features.kinds import Kinds as Kinds
+from textcat_cli.features.options import check_options
 from textcat_cli.metrics.scoring import ratio
 
 GlobalWeight = Callable[..., Floats]
@@ -116,14 +119,7 @@ def is_per_category(weight: GlobalWeight) -> bool:
     return sum(p.default is p.empty for p in named) == 2
 
 
-class Kinds(NamedTuple):
-    """Each term's kind, and the length that each kind gets in a document."""
-
-    of_term: Indices
-    lengths: Floats
-
-
-class Weighting(TransformerMixin, BaseEstimator):
+class Weighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Turn term counts into local weight × global weight.
 
     `global_weight` is a name or a function. A per-category weight needs a yes-or-no `y`, and is
@@ -133,8 +129,9 @@ class Weighting(TransformerMixin, BaseEstimator):
     per-category weight, the highest weight × log F. Ties go to the earlier column, which after
     `TermCounter` is the first in the alphabet.
 
-    Where `fit` is told of several `kinds` of term, each kind is scaled to its own length in
-    every document, or the many character n-grams would drown the few words.
+    Where there are several kinds of term, each kind is scaled to its own length in every
+    document, or the many character n-grams would drown the few words. Counts that come from
+    `TermCounter` know their kinds; for others, give `fit` the `kinds`.
     """
 
     learned = ("weights_", "kept_", "kinds_", "kind_lengths_")
@@ -144,17 +141,21 @@ class Weighting(TransformerMixin, BaseEstimator):
         self,
         local: str = "log",
         global_weight: str | GlobalWeight = "entropy",
-        keep: int | None = None,
+        keep: Annotated[int, Field(ge=1)] | None = None,
     ) -> None:
         self.local = local
         self.global_weight = global_weight
         self.keep = keep
 
     def fit(self, X: Vectors, y: Any = None, kinds: Kinds | None = None) -> Self:
-        counts = _as_counts(X)
-        _named(self.local, LOCAL_WEIGHTS)
+        check_options(self)
+        kinds = kinds or getattr(X, "kinds", None)
+        counts = self._checked(X, reset=True)
+        _named(self.local, LOCAL_WEIGHTS, "local")
         weight = self.global_weight
-        weight = _named(weight, GLOBAL_WEIGHTS) if isinstance(weight, str) else weight
+        weight = (
+            _named(weight, GLOBAL_WEIGHTS, "global_weight") if isinstance(weight, str) else weight
+        )
         weights: Floats
         ranks: Floats
         if is_per_category(weight):
@@ -175,17 +176,42 @@ class Weighting(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Vectors) -> Sparse:
         check_is_fitted(self)
-        counts = _as_counts(X)
+        counts = self._checked(X, reset=False)
         if counts.shape[1] != len(self.weights_):
             raise ValueError(f"X has {counts.shape[1]} terms, not {len(self.weights_)} as in fit")
         values = LOCAL_WEIGHTS[self.local](counts.data) * self.weights_[counts.indices]
-        weighted = sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+        places = counts.indices.copy(), counts.indptr.copy()
+        weighted = sparse.csr_array((values, *places), shape=counts.shape)
         if self.kept_ is not None:
             weighted = weighted[:, self.kept_]
         if self.kinds_ is not None and self.kind_lengths_ is not None:
             kinds = self.kinds_ if self.kept_ is None else self.kinds_[self.kept_]
             _scale_each_kind(weighted, Kinds(kinds, self.kind_lengths_))
         return weighted
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        names = super().get_feature_names_out(input_features)
+        return names if self.kept_ is None else names[self.kept_]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def _checked(self, X: Vectors, reset: bool) -> Sparse:
+        X = validate_data(
+            self,
+            X,
+            accept_sparse="csr",
+            dtype=np.float32,
+            reset=reset,
+            ensure_min_samples=int(reset),
+        )
+        counts = _as_counts(X)
+        if counts.nnz:
+            check_non_negative(counts, "Weighting")
+        return counts
 
 
 def _scale_each_kind(weighted: Sparse, kinds: Kinds) -> None:
@@ -205,9 +231,9 @@ def _as_counts(X: Vectors) -> Sparse:
     return counts
 
 
-def _named(name: str, weights: dict[str, GlobalWeight]) -> GlobalWeight:
+def _named(name: str, weights: dict[str, GlobalWeight], option: str) -> GlobalWeight:
     if name not in weights:
-        raise ValueError(f"unknown weight {name!r}. {suggest(name, weights)}")
+        raise ValueError(f"Weighting({option}={name!r}): unknown weight. {suggest(name, weights)}")
     return weights[name]
 
 
