@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from textcat_cli.cli.main import textcat
 from textcat_cli.experiment.results import load_run
 from textcat_cli.report import document
+from textcat_cli.report.blocks import Caution
 
 WORDS = [a + b + c for a in "bcdfg" for b in "aeiou" for c in "xyz"]
 FRUIT = ["apple", "fig", "lime", "pear"]
@@ -58,6 +59,8 @@ class Contents:
         blocks = [block for section in report.sections for block in section.blocks]
         said = [block if isinstance(block, str) else getattr(block, "note", "") for block in blocks]
         self.prose = " ".join([report.introduction, *said])
+        self.cautions = [block.text for block in blocks if isinstance(block, Caution)]
+        self.methods = report.methods
         self.charts = {chart.name: chart for chart in report.charts}
         self.tables = {
             table.name: [

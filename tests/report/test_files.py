@@ -55,7 +55,15 @@ def test_the_page_needs_no_other_file(plain_run, copy_of):
     run = copy_of(plain_run)
     page = Page(write_report(run))
     sections = [attributes["id"] for tag, attributes in page.tags if tag == "section"]
-    assert sections == ["winner", "heat-map", "curves", "classifiers", "categories", "rerun"]
+    assert sections == [
+        "winner",
+        "heat-map",
+        "curves",
+        "classifiers",
+        "categories",
+        "methods",
+        "rerun",
+    ]
     assert page.values("href") == [f"#{name}" for name in sections]
     embedded = [s.removeprefix("data:image/svg+xml;base64,") for s in page.values("src")]
     assert len(embedded) == 5

@@ -1,6 +1,6 @@
 """What the report says, for grids and corpora of every shape."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from statistics import fmean, stdev
 
 import pytest
@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from textcat_cli.errors import DataError
 from textcat_cli.report.drawing import render, short
+from textcat_cli.report.edges import edges
 from textcat_cli.report.ranking import Ranking
 
 BROKEN = {"classifier": "sklearn.neighbors:KNeighborsClassifier", "options": {"n_neighbors": 999}}
@@ -146,3 +147,23 @@ def test_many_categories_and_many_values_of_k_stay_readable(make_run, contents):
 def test_long_labels_keep_both_ends():
     assert short("department of " + "x" * 99 + " number 7") == "department of …xxxx number 7"
     assert len(short("語" * 99)) == 14
+
+
+def won_by(run, k):
+    """The run with a perfect validation score for the cells of one k."""
+    cells = [
+        replace(cell, summary=cell.summary | {"validation": {"micro_f1": cell.settings["k"] == k}})
+        for cell in run.cells
+    ]
+    return replace(run, cells=tuple(cells))
+
+
+@pytest.mark.parametrize(("k", "found"), [(12, [("k", 12, "largest")]), (4, []), (1, [])])
+def test_a_winner_at_the_edge_is_flagged_unless_nothing_lies_beyond(plain_run, k, found):
+    assert [astuple(edge) for edge in edges(won_by(plain_run, k))] == found
+
+
+def test_the_page_says_which_way_to_widen_the_grid(make_run, contents):
+    run = make_run([{"reduction": "none", "classifier": "svm", "C": [1, 1.0001]}, {"k": 1}])
+    (caution,) = contents(run).cautions
+    assert "its C, 1, is the smallest tried" in caution

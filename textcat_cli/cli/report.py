@@ -12,11 +12,12 @@ import click
     metavar="DIR",
     help="Write a Markdown page, with its figures and tables, to DIR instead.",
 )
-def report(folder: Path, destination: Path | None) -> None:
+@click.option("--pdf", is_flag=True, help="Write the figures as PDF too, beside the SVG.")
+def report(folder: Path, destination: Path | None, pdf: bool) -> None:
     """Write a run's report from its stored results.
 
-    The run's folder gains report.html, which opens offline, and its figures and tables as files.
-    No cell is computed again.
+    The run's folder gains report.html, which opens offline, with its figures as SVG and its tables
+    as CSV and LaTeX. No cell is computed again.
 
     \b
     Example:
@@ -27,4 +28,5 @@ def report(folder: Path, destination: Path | None) -> None:
     from textcat_cli.report import publish, write_report
 
     run = load_run(folder)
-    click.echo(f"Report: {publish(run, destination) if destination else write_report(run)}")
+    page = publish(run, destination, pdf=pdf) if destination else write_report(run, pdf=pdf)
+    click.echo(f"Report: {page}")

@@ -1,7 +1,8 @@
-"""What a report is made of. The page, the CSV files and the Markdown all show these records."""
+"""What a report is made of. The HTML, Markdown, CSV and LaTeX all show these records."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from matplotlib.figure import Figure
@@ -13,6 +14,13 @@ ChartName = Literal[
     "classifiers-matched",
     "classifiers-by-category",
     "precision-recall",
+    "learning-train-size",
+    "learning-shots",
+    "representations",
+    "reliability",
+    "precision-coverage",
+    "repeats",
+    "critical-difference",
     "paper-against-ours",
     "figure-1",
     "figure-2",
@@ -26,6 +34,17 @@ TableName = Literal[
     "failed",
     "classifiers",
     "categories",
+    "confusions",
+    "mistakes",
+    "top-terms",
+    "learning-train-size",
+    "learning-shots",
+    "representations",
+    "coverage",
+    "repeats",
+    "corpora",
+    "ranks",
+    "ranks-by-value",
     "headlines",
     "weightings",
     "table-1",
@@ -37,7 +56,7 @@ TableName = Literal[
 
 @dataclass(frozen=True)
 class Column:
-    """Neighbours with the same `group` share a heading above their own."""
+    """Adjacent columns with the same `group` share a heading above their own titles."""
 
     title: str
     kind: Literal["text", "code", "number"] = "number"
@@ -48,9 +67,14 @@ class Column:
         return f"{self.group}: {self.title}" if self.group else self.title
 
 
+def column_groups(columns: Sequence[Column]) -> list[tuple[str, int]]:
+    """Each stretch of columns with one group: the group, and how many columns it spans."""
+    return [(group, len(list(same))) for group, same in groupby(c.group for c in columns)]
+
+
 @dataclass(frozen=True)
 class Table:
-    """Rows after the first `shown` are folded away. With `total`, the last row sums the rest up."""
+    """A page folds away the rows after the first `shown`. `total` marks a last row of totals."""
 
     name: TableName
     title: str
@@ -89,8 +113,23 @@ class Listing:
     folded: bool = False
 
 
+@dataclass(frozen=True)
+class Caution:
+    """A paragraph that stands out, because the reader should act on it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Links:
+    """Other pages, as a title for each relative path. Only the HTML shows them."""
+
+    title: str
+    pages: dict[str, str]
+
+
 # A string is a paragraph of plain text.
-Block = str | Table | Chart | Headline | Listing
+Block = str | Table | Chart | Headline | Listing | Caution | Links
 
 
 @dataclass(frozen=True)
@@ -102,9 +141,12 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
+    """`methods` is a paragraph for a paper, which is also written to a file of its own."""
+
     title: str
     introduction: str
     sections: Sequence[Section]
+    methods: str
 
     @property
     def charts(self) -> list[Chart]:

@@ -8,13 +8,15 @@ from textcat_cli.report.ranking import Entry, Ranking
 from textcat_cli.report.words import setting_value, weighting
 
 WEIGHTING = "weighting"
+# The keys that make a cell learn from a sample of the training documents.
+SAMPLE_KEYS = ("train_size", "shots")
 # These make up the weighting, or have a section of their own, or are averaged over.
-_NO_DIMENSION = ("local", "global", "reduction", "classifier", "members", "seed")
+_NO_DIMENSION = ("local", "global", "encoder", "reduction", "classifier", "members", "seed")
 
 
 @dataclass(frozen=True)
 class Dimension:
-    """A key of the grid, or `WEIGHTING`, which is the two weights and the reduction together."""
+    """A key of the grid, or `WEIGHTING`, which is the weights or encoder, and truncation."""
 
     name: str
 
@@ -25,7 +27,9 @@ class Dimension:
             return weighting(settings) + truncated
         if self.name == "k" and settings["k"] is None:
             return "all" if settings["reduction"] == "none" else "mixed"
-        return setting_value(self.name, settings[self.name]) if self.name in settings else "n/a"
+        value = settings.get(self.name)
+        absent = "all" if self.name in SAMPLE_KEYS else "n/a"
+        return absent if value is None else setting_value(self.name, value)
 
     def number(self, entry: Entry) -> float | None:
         value: Any = entry.settings.get(self.name)

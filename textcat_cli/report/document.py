@@ -1,35 +1,52 @@
 """Putting a run's sections together."""
 
-from pathlib import PurePath
-
 from textcat_cli.errors import DataError, counted
 from textcat_cli.experiment.results import Run
+from textcat_cli.report import methods
 from textcat_cli.report.blocks import Document, Section
 from textcat_cli.report.ranking import Ranking
-from textcat_cli.report.sections import categories, classifiers, curves, heat_map, rerun, winner
-
-_CORPORA = {"reuters": "NLTK's copy of Reuters-21578", "reuters21578": "Reuters-21578"}
+from textcat_cli.report.sections import (
+    categories,
+    classifiers,
+    curves,
+    heat_map,
+    learning,
+    rerun,
+    winner,
+)
 
 
 def full(run: Run) -> Document:
-    ranking = _ranking_of(run)
+    ranking, paragraph = _ranking_of(run), methods.of_run(run)
     sections = [
         winner.section(ranking),
         *winner.failures(ranking),
-        *(part.section(ranking) for part in (heat_map, curves, classifiers, categories)),
+        *_findings(ranking),
         *_paper(run),
+        methods.section(paragraph),
         rerun.section(ranking),
     ]
-    return Document(run.manifest.name, _introduction(run), sections)
+    return Document(run.manifest.name, _introduction(run), sections, paragraph)
 
 
 def for_publishing(run: Run) -> Document:
     """The findings alone. Commands and the reasons of failed cells may hold the user's paths."""
-    ranking = _ranking_of(run)
-    sections = _paper(run)
-    parts = (winner, heat_map) if sections else (winner, heat_map, curves, classifiers, categories)
-    sections += [part.section(ranking) for part in parts]
-    return Document(run.manifest.name, _introduction(run), sections)
+    ranking, paragraph = _ranking_of(run), methods.of_run(run)
+    paper = _paper(run)
+    sections = [
+        *paper,
+        winner.section(ranking),
+        *([heat_map.section(ranking)] if paper else _findings(ranking)),
+        methods.section(paragraph),
+    ]
+    return Document(run.manifest.name, _introduction(run), sections, paragraph)
+
+
+def _findings(ranking: Ranking) -> list[Section]:
+    return [
+        *learning.sections(ranking),
+        *(part.section(ranking) for part in (heat_map, curves, classifiers, categories)),
+    ]
 
 
 def _paper(run: Run) -> list[Section]:
@@ -51,10 +68,8 @@ def _ranking_of(run: Run) -> Ranking:
 
 def _introduction(run: Run) -> str:
     config, documents = run.manifest.config, dict(run.manifest.corpus.documents)
-    corpus = config["corpus"]
-    name = _CORPORA.get(corpus.get("name")) or PurePath(corpus["path"]).name
     method = ""
-    if folds := corpus.get("folds"):
+    if folds := config["corpus"].get("folds"):
         del documents["validation"]
         method = f" Validation scores pool a {folds}-fold cross-validation of the training part."
     elif config["refit"] and len(run.truth) > 1:
@@ -62,7 +77,7 @@ def _introduction(run: Run) -> str:
     parts = ", ".join(f"{number:,} {part}" for part, number in documents.items() if number)
     failed = f" ({len(run.manifest.failed):,} more failed)" if run.manifest.failed else ""
     return (
-        f"{counted(len(run.cells), 'cell')}{failed} on {name}, with "
+        f"{counted(len(run.cells), 'cell')}{failed} on {methods.corpus_name(run)}, with "
         f"{counted(len(run.categories), 'category', 'categories')}. Documents: {parts}.{method} "
         "Scores are in points, from 0 to 100."
     )

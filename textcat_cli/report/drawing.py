@@ -1,6 +1,7 @@
-"""The look of the charts, and their way to bytes. Nothing here needs a display."""
+"""The style of the charts, and rendering them to bytes. Nothing here needs a display."""
 
 import io
+import re
 import unicodedata
 import warnings
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from textcat_cli.errors import warn
 from textcat_cli.report.blocks import Chart
 
 # In inches. A narrow chart can shrink to fit a phone and still be read.
@@ -26,6 +28,7 @@ _STYLE = {
     "text.color": INK,
     "text.parse_math": False,  # a label with dollar signs is no formula
     "svg.fonttype": "none",  # text stays text, so the reader's fonts supply other scripts
+    "pdf.fonttype": 42,  # TrueType, since many journals refuse the default Type 3 fonts
     "svg.hashsalt": "textcat",  # or else ids are random
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -50,15 +53,32 @@ _STYLE = {
 }
 
 
-def render(chart: Chart, kind: Literal["svg", "png"] = "svg") -> bytes:
+FigureFormat = Literal["svg", "png", "pdf"]
+# Without dates and versions, the same results always give the same bytes.
+_METADATA: dict[FigureFormat, dict[str, str | None]] = {
+    "svg": {"Date": None, "Creator": None},
+    "png": {"Software": None},
+    "pdf": {"CreationDate": None, "Producer": None, "Creator": "textcat"},
+}
+_MISSING_GLYPH = "Glyph .* missing from|.* does not support .* natively"
+
+
+def render(chart: Chart, kind: FigureFormat = "svg") -> bytes:
     # "default" sets the user's own matplotlibrc aside until the block ends.
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|.* does not support .* natively")
+    with style.context(["default", _STYLE]), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _MISSING_GLYPH)
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure)
         stream = io.BytesIO()
-        unstamped = {"Date": None, "Creator": None} if kind == "svg" else {"Software": None}
-        figure.savefig(stream, format=kind, dpi=150, metadata=unstamped)
+        figure.savefig(stream, format=kind, dpi=150, metadata=_METADATA[kind])
+    others = [found for found in caught if not re.match(_MISSING_GLYPH, str(found.message))]
+    for found in others:
+        warnings.warn(found.message, stacklevel=2)
+    if kind == "pdf" and len(others) < len(caught):
+        warn(
+            "the PDF figures' font lacks some letters of the labels, which show as boxes. "
+            "The SVG figures have them: print those to PDF from a browser."
+        )
     return stream.getvalue()
 
 
@@ -69,7 +89,7 @@ def series(index: int) -> dict[str, Any]:
 def short(label: str, most: int = 28) -> str:
     """A label of at most about `most` letters' width, with nothing that XML forbids.
 
-    The middle goes, since names that share a beginning are told apart by their ends.
+    The middle is cut, since names that share a beginning are told apart by their ends.
     """
     label = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in label)
     if any(unicodedata.east_asian_width(c) in "WF" for c in label):
@@ -80,13 +100,13 @@ def short(label: str, most: int = 28) -> str:
 
 
 def legend(figure: Figure, axes: Axes, columns: int = 4) -> None:
-    """One key above all the panels, from the labelled lines of `axes`."""
+    """One legend above all the panels, from the labelled lines of `axes`."""
     handles, labels = axes.get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
 
 def dot_plot(axes: Axes, rows: Sequence[str], scores: Sequence[ArrayLike]) -> None:
-    """Rule a row for each name, with a bar that joins its scores. The caller adds the dots."""
+    """Lay out a row for each name, with a bar across its scores. The caller adds the dots."""
     table, places = 100 * np.array(scores), np.arange(len(rows))
     axes.hlines(places, table.min(axis=0), table.max(axis=0), color="#c3c9d1", lw=2.5, zorder=1)
     axes.set_yticks(places, [short(row) for row in rows])

@@ -2,16 +2,15 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Mapping
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from textcat_cli.report.blocks import ChartName, Column, Document
+from textcat_cli.report.blocks import ChartName, Document, column_groups
 from textcat_cli.report.drawing import NARROW
 
-# How a Markdown page is known for ours, and so may be replaced.
+# Only a Markdown page that starts with this line is ever replaced.
 SIGNATURE = "<!-- Written by textcat report. Edits will be lost. -->"
 
 
@@ -22,7 +21,7 @@ def html(document: Document, pictures: Mapping[ChartName, bytes]) -> str:
         for name, svg in pictures.items()
     }
     template = _environment(autoescape=True).get_template("report.html")
-    return template.render(document=document, sources=sources, spans=_spans, narrow=NARROW)
+    return template.render(document=document, sources=sources, spans=column_groups, narrow=NARROW)
 
 
 def markdown(document: Document) -> str:
@@ -43,12 +42,7 @@ def _environment(**options: Any) -> Environment:
     return environment
 
 
-def _spans(columns: Sequence[Column]) -> list[tuple[str, int]]:
-    """Each run of columns with one group: the group, and how many it spans."""
-    return [(group, len(list(run))) for group, run in groupby(c.group for c in columns)]
-
-
 def _as_markdown_text(value: object) -> str:
-    """Escape what Markdown would read as markup. An underscore inside a word is none."""
+    """Escape what Markdown would read as markup. An underscore inside a word is safe."""
     text = " ".join(str(value).split())
     return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)

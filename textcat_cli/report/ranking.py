@@ -1,4 +1,4 @@
-"""A run's settings in order of merit, each tested against the winner."""
+"""A run's settings, the best on validation first, each tested against the winner."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -22,8 +22,8 @@ Verdict = Literal["winner", "cannot be told apart", "worse", "better", ""]
 class Entry:
     """One setting: cells that differ only in seed, with their mean `select_by` score.
 
-    `spread` is the standard deviation over seeds, and empty for one seed. `p` is against the
-    winner, and allows for all the other entries.
+    `spread` is the standard deviation over seeds, and empty for one seed. `p` is from the test
+    against the winner, corrected for the number of entries.
     """
 
     cells: tuple[CellResult, ...]
@@ -83,7 +83,7 @@ class Ranking:
 
     @property
     def chosen(self) -> str:
-        """How the first of some entries came to be first, for a caption."""
+        """The words for a caption that say why an entry was picked from several."""
         return "best on validation" if "validation" in self.run.truth else "first in the grid"
 
     @property
@@ -98,7 +98,7 @@ class Ranking:
 
 
 def grouped(entries: Iterable[Entry], key: Callable[[Entry], Key]) -> dict[Key, list[Entry]]:
-    """Groups in the order of their first entries, so the best group and its best come first."""
+    """Group entries by `key`, keeping their order: the best group first, and its best first."""
     groups: dict[Key, list[Entry]] = {}
     for entry in entries:
         groups.setdefault(key(entry), []).append(entry)

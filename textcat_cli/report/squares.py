@@ -1,4 +1,4 @@
-"""Drawing a table of settings as coloured squares, with the winner and its equals marked."""
+"""A table of settings as coloured squares, marking the winner and its close rivals."""
 
 import math
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Squares:
         for (row, column), entry in self.entries.items():
             self._mark(axes, row, column, entry, dark=scale(scores[row, column]) > 0.55)
         self._label(axes)
-        self._key(figure, axes)
+        self._legend(figure, axes)
 
     def _mark(self, axes: Axes, row: int, column: int, entry: Entry, dark: bool) -> None:
         colour, numbered = "white" if dark else INK, len(self.columns) <= MOST_COLUMNS
@@ -94,7 +94,7 @@ class Squares:
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
 
-    def _key(self, figure: Figure, axes: Axes) -> None:
+    def _legend(self, figure: Figure, axes: Axes) -> None:
         verdicts = {entry.verdict for entry in self.entries.values()}
         for verdict, label, marker, size in (
             ("winner", "the winner", "s", 9),

@@ -1,6 +1,6 @@
 """Numbers and names as the report writes them. Scores are in points: 0.897 is 89.7."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
@@ -26,19 +26,37 @@ def change(ours: float, theirs: float) -> str:
     return f"{difference:+.1f}" if difference else "0.0"
 
 
+def listed(names: Iterable[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def p_value(p: float) -> str:
+    return f"{p:.4f}" if p >= 0.0001 else "<0.0001"
+
+
+def encoder(settings: Mapping[str, Any]) -> str | None:
+    """The name of a cell's encoder, or None for a cell of terms."""
+    name = settings.get("encoder")
+    return None if name in (None, "none") else setting_value("encoder", name)
+
+
 def weighting(settings: Mapping[str, Any]) -> str:
-    return f"{settings['local']}-{settings['global']}"
+    """`log-idf`. A cell with an encoder has no weights, and goes by the encoder's name."""
+    return encoder(settings) or f"{settings['local']}-{settings['global']}"
 
 
 def members(cell: str, settings: Mapping[str, Any]) -> str:
-    """A sentence on an ensemble, whose id does not say what is in it."""
+    """A sentence that lists an ensemble's members, since its id does not."""
     return f"{cell} averages {settings['members']}."
 
 
 def setting_value(key: str, value: object) -> str:
-    """A value as a config spells it. A stop list goes by its file's name, as in a cell's id."""
+    """A value as a config spells it. A path is cut to its last part, as in a cell's id."""
     if isinstance(value, float):
         return f"{value:g}"
     if isinstance(value, bool):
         return str(value).lower()
-    return PurePath(str(value)).name if key == "stop_words" else str(value)
+    path = PurePath(str(value))
+    return path.name if key == "stop_words" or path.is_absolute() else str(value)

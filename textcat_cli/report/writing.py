@@ -1,4 +1,4 @@
-"""Writing a report's files. Only files of the report's own naming are replaced or removed."""
+"""Writing a report's files. Only files with the report's own names are replaced or removed."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,33 +7,37 @@ from typing import get_args
 from textcat_cli.errors import ConfigError
 from textcat_cli.experiment.results import Run
 from textcat_cli.files import replacing, write_csv, write_text
-from textcat_cli.report import document, pages
-from textcat_cli.report.blocks import ChartName, Table, TableName
+from textcat_cli.report import document, latex, pages
+from textcat_cli.report.blocks import ChartName, Document, Table, TableName
 from textcat_cli.report.drawing import render
 
 # Also published as PNG, for places that show no SVG.
 _COVER: ChartName = "paper-against-ours"
-_TABLE_FILES = {f"{name}.csv" for name in get_args(TableName)}
+_METHODS = "methods.tex"
+_TABLE_FILES = {f"{name}.{kind}" for name in get_args(TableName) for kind in ("csv", "tex")}
 
 
-def write_report(run: Run) -> Path:
-    """Write `report.html`, `figures/` and `tables/` in the run's folder, and return the page."""
-    report = document.full(run)
+def write_report(run: Run, *, pdf: bool = False) -> Path:
+    """Write `report.html`, `methods.tex`, `figures/` and `tables/`, and return the page's path."""
+    report, folder = document.full(run), run.folder
     pictures = {chart.name: render(chart) for chart in report.charts}
-    _write_figures(run.folder, {f"{name}.svg": svg for name, svg in pictures.items()}, ["svg"])
-    _write_tables(run.folder, report.tables)
-    page = run.folder / "report.html"
+    files = {f"{name}.svg": svg for name, svg in pictures.items()}
+    _write_figures(folder, files | _pdf_files(report, folder, pdf), ["svg", "pdf"])
+    _write_tables(folder, report.tables)
+    write_text(folder / _METHODS, latex.paragraph(report.methods))
+    page = folder / "report.html"
     write_text(page, pages.html(report, pictures))
     return page
 
 
 def remove_figures_and_tables(folder: Path) -> None:
-    """Remove those of an earlier report, which may show other results."""
-    _remove(folder / "figures", _figure_files(["svg"]))
+    """Remove the files of an earlier report, which may show other results."""
+    _remove(folder / "figures", _figure_files(["svg", "pdf"]))
     _remove(folder / "tables", _TABLE_FILES)
+    _remove(folder, [_METHODS])
 
 
-def publish(run: Run, folder: Path) -> Path:
+def publish(run: Run, folder: Path, *, pdf: bool = False) -> Path:
     """Write a small set for a repository: `README.md`, `figures/` and `tables/`."""
     page = folder / "README.md"
     if page.exists() and not page.read_bytes().startswith(pages.SIGNATURE.encode()):
@@ -51,11 +55,18 @@ def publish(run: Run, folder: Path) -> Path:
     report = document.for_publishing(run)
     files = {f"{chart.name}.svg": render(chart) for chart in report.charts}
     files |= {f"{c.name}.png": render(c, "png") for c in report.charts if c.name == _COVER}
+    files |= _pdf_files(report, folder, pdf)
     folder.mkdir(parents=True, exist_ok=True)
     write_text(page, pages.markdown(report))  # first, since it marks the folder as ours
-    _write_figures(folder, files, ["svg", "png"])
+    _write_figures(folder, files, ["svg", "png", "pdf"])
     _write_tables(folder, report.tables)
     return page
+
+
+def _pdf_files(report: Document, folder: Path, asked: bool) -> dict[str, bytes]:
+    """PDF figures that are already there are kept up to date, since a paper may include them."""
+    wanted = asked or any((folder / "figures" / name).exists() for name in _figure_files(["pdf"]))
+    return {f"{chart.name}.pdf": render(chart, "pdf") for chart in report.charts if wanted}
 
 
 def _figure_files(kinds: Iterable[str]) -> set[str]:
@@ -70,10 +81,13 @@ def _write_figures(folder: Path, files: dict[str, bytes], kinds: Iterable[str]) 
 
 
 def _write_tables(folder: Path, tables: Iterable[Table]) -> None:
-    files = {f"{table.name}.csv": table for table in tables}
-    folder = _prepared(folder / "tables", stale=_TABLE_FILES - files.keys())
-    for name, table in files.items():
-        write_csv(folder / name, [[column.full_title for column in table.columns], *table.rows])
+    named = {table.name: table for table in tables}
+    stale = (file for file in _TABLE_FILES if Path(file).stem not in named)
+    folder = _prepared(folder / "tables", stale)
+    for name, table in named.items():
+        titles = [column.full_title for column in table.columns]
+        write_csv(folder / f"{name}.csv", [titles, *table.rows])
+        write_text(folder / f"{name}.tex", latex.table(table))
 
 
 def _prepared(folder: Path, stale: Iterable[str]) -> Path:

@@ -31,12 +31,12 @@ def section(ranking: Ranking) -> Section:
             f" With no {ranking.split} documents, {counted(absent, 'category', 'categories')} "
             "must score 0, which lowers macro_f1."
         )
-    chart = _rows if len(run.categories) <= MOST_ROWS else _clouds
+    chart = _dot_plot if len(run.categories) <= MOST_ROWS else _scatter_plots
     blocks = (said, chart(ranking, cell), _table(ranking, cell))
     return Section("categories", "Precision and recall", blocks)
 
 
-def _rows(ranking: Ranking, cell: CellResult) -> Chart:
+def _dot_plot(ranking: Ranking, cell: CellResult) -> Chart:
     names, tally = ranking.run.categories, cell.tally[ranking.split]
     rates = {"precision": tally.precision, "recall": tally.recall}
 
@@ -54,8 +54,8 @@ def _rows(ranking: Ranking, cell: CellResult) -> Chart:
     return Chart("precision-recall", "Precision and recall by category", note, size, draw)
 
 
-def _clouds(ranking: Ranking, cell: CellResult) -> Chart:
-    """For more categories than could each have a row."""
+def _scatter_plots(ranking: Ranking, cell: CellResult) -> Chart:
+    """The chart for too many categories to give each a row."""
     split, tally = ranking.split, cell.tally[ranking.split]
     present = tally.support > 0
     training = np.maximum(ranking.run.manifest.corpus.counts["train"], 1)[present]

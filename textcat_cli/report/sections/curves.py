@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from textcat_cli.arrays import Floats
 from textcat_cli.pipeline.dataset import Split
 from textcat_cli.report.blocks import Chart, Section
-from textcat_cli.report.dimensions import Dimension, varied
+from textcat_cli.report.dimensions import SAMPLE_KEYS, Dimension, varied
 from textcat_cli.report.drawing import COLOURS, WIDE, legend, series, short, within_scale
 from textcat_cli.report.ranking import Entry, Ranking, Rate, grouped
 from textcat_cli.report.words import setting_value, weighting
@@ -50,7 +50,7 @@ def families(entries: Sequence[Entry], along: Dimension) -> list[list[Entry]]:
 
 
 def section(ranking: Ranking) -> Section:
-    for along in varied(ranking):
+    for along in (d for d in varied(ranking) if d.name not in SAMPLE_KEYS):
         if found := [group for group in families(ranking.entries, along) if len(group) > 1]:
             return Section("curves", f"Score against {along.name}", [_chart(ranking, along, found)])
     said = "No two settings differ only in k or in another number, so there are no curves."
@@ -67,7 +67,9 @@ def _chart(ranking: Ranking, along: Dimension, found: list[list[Entry]]) -> Char
     firsts += spare[: max(0, FEWEST_CURVES - len(firsts))]
     drawn = [group for group in found if group[0] in firsts]
     curves = [
-        Curve.of(_label(group[0], firsts, along), group, along.name, run.category_score, split)
+        Curve.of(
+            curve_label(group[0], firsts, along.name), group, along.name, run.category_score, split
+        )
         for group in drawn
     ]
     names = run.categories[:MOST_CATEGORIES]
@@ -94,17 +96,17 @@ def _chart(ranking: Ranking, along: Dimension, found: list[list[Entry]]) -> Char
     return Chart("curves", title, note + ranking.seeds, (WIDE, 0.8 + 1.9 * rows), draw)
 
 
-def _label(entry: Entry, drawn: Sequence[Entry], along: Dimension) -> str:
+def curve_label(entry: Entry, drawn: Sequence[Entry], along: str) -> str:
     """The weighting, reduction and classifier, and whatever else tells the curves apart."""
     settings = entry.settings
     reduction = "full" if settings["reduction"] == "none" else settings["reduction"]
-    said = ("local", "global", "reduction", "classifier", "seed", along.name)
+    said = ("local", "global", "encoder", "reduction", "classifier", "seed", along)
     differences = [
         f"{key}={setting_value(key, value)}"
         for key, value in settings.items()
         if key not in said
         and value is not None
-        and any(other.settings.get(key, value) != value for other in drawn)
+        and any(other.settings.get(key) not in (value, None) for other in drawn)
     ]
     main = f"{weighting(settings)}-{reduction}-{settings['classifier']}"
     return short(", ".join([main, *differences]), 60)

@@ -26,12 +26,11 @@ def section(ranking: Ranking) -> Section:
     if len(ranking.entries) > 1:
         first, second = (entry.id for entry in ranking.entries[:2])
         blocks.append(Listing("Compare two cells", _command("compare", folder, first, second)))
-    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     blocks += [
         Listing("The config", config.strip(), folded=True),
-        f"Computed with {versions}. The corpus's fingerprint begins "
-        f"{manifest.corpus.fingerprint[:16]}. Beside this page, summary.csv and scores.csv hold "
-        "every score, and figures/ and tables/ what is shown here.",
+        f"The corpus's fingerprint begins {manifest.corpus.fingerprint[:16]}. Beside this page, "
+        "summary.csv and scores.csv hold every score. What is shown here is also in figures/, in "
+        "tables/ as CSV and LaTeX, and in methods.tex.",
     ]
     return Section("rerun", "How to rerun it", blocks)
 

@@ -5,9 +5,10 @@ from collections import Counter
 from textcat_cli.errors import counted
 from textcat_cli.experiment.results import CellResult
 from textcat_cli.metrics.significance import RESAMPLES, intervals
-from textcat_cli.report.blocks import Block, Column, Headline, Section, Table
+from textcat_cli.report.blocks import Block, Caution, Column, Headline, Section, Table
+from textcat_cli.report.edges import edges
 from textcat_cli.report.ranking import Entry, Ranking, Verdict
-from textcat_cli.report.words import MEANINGS, change, members, points
+from textcat_cli.report.words import MEANINGS, change, listed, members, points
 
 _RELATIONS: dict[Verdict, str] = {
     "cannot be told apart": "cannot be told from",
@@ -67,7 +68,19 @@ def _winner(ranking: Ranking, cell: CellResult) -> list[Block]:
     ]
     note = f"The intervals are of the {split} scores, from {RESAMPLES:,} bootstrap resamples."
     table = Table("winner", "The winner's scores", columns, rows, note)
-    return [headline, *_how_sure(ranking), table]
+    return [headline, *_how_sure(ranking), *_edge_caution(ranking), table]
+
+
+def _edge_caution(ranking: Ranking) -> list[Caution]:
+    found = [
+        f"its {edge.key}, {edge.value:g}, is the {edge.end} tried" for edge in edges(ranking.run)
+    ]
+    advice = "A value beyond may do better, so widen the grid there and run it again."
+    return (
+        [Caution(f"The winner is at the edge of the grid: {listed(found)}. {advice}")]
+        if found
+        else []
+    )
 
 
 def _how_sure(ranking: Ranking) -> list[str]:

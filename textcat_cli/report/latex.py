@@ -1,0 +1,129 @@
+"""A report's tables and prose as LaTeX that needs no package but booktabs."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from textcat_cli.report.blocks import Column, Table, column_groups
+
+# A tabular cannot break across pages, so a longer table is written as several.
+ROWS_PER_TABULAR = 40
+# A text column with a longer entry than this is set as a paragraph.
+LONGEST_UNWRAPPED = 36
+
+_ESCAPES = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    # After the \\ that ends a row, [ and * would be read as its arguments. The rest would join
+    # their neighbours in ligatures.
+    **{character: f"{{{character}}}" for character in "[]*`"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "χ": r"$\chi$",
+    "²": r"$^2$",
+    "…": r"\dots{}",
+    "“": "``",
+    "”": "''",
+}
+# pdfLaTeX knows these, but its default font encoding lacks them.
+_NEEDS_T1 = "«»ÐÞðþĄąĐđĘęĮįŊŋŲųǪǫ˛‚„‹›"
+# pdfLaTeX stops at a character that no package has set up, such as a Chinese one. This macro prints
+# its code point instead. XeLaTeX and LuaLaTeX always get the character.
+_DEFINITIONS = {
+    r"\textcatchar": r"\providecommand{\textcatchar}[2]{\ifdefined\Umathchar#1\else"
+    r"\ifcsname u8:\detokenize{#1}\endcsname#1\else[U+#2]\fi\fi}",
+    r"\textcatlatin": r"\providecommand{\textcatlatin}[1]{{\ifdefined\Umathchar\else"
+    r"\fontencoding{T1}\selectfont\fi#1}}",
+}
+
+
+def escape(text: str) -> str:
+    """`text` on one line, with nothing in it that LaTeX would obey."""
+    words = unicodedata.normalize("NFC", text).split()
+    escaped = "".join(map(_character, " ".join(words)))
+    return re.sub(r"-(?=-)|,(?=,)", r"\g<0>{}", escaped)  # or else -- would become a dash
+
+
+def _character(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if unicodedata.category(character) in ("Cc", "Cs", "Cn"):
+        return f"{{[}}U+{ord(character):04X}]"
+    if character in _NEEDS_T1:
+        return rf"\textcatlatin{{{character}}}"
+    if character.isascii() or "À" <= character <= "ÿ":
+        return character
+    return rf"\textcatchar{{{character}}}{{{ord(character):04X}}}"
+
+
+def paragraph(text: str) -> str:
+    return _with_definitions([], escape(text))
+
+
+def table(shown: Table) -> str:
+    """A bare `tabular`, for the user's own `table` and caption. The title is in a comment."""
+    starts = range(0, max(len(shown.rows), 1), ROWS_PER_TABULAR)
+    body = "\n\n".join("\n".join(_tabular(shown, start)) for start in starts)
+    return _with_definitions([shown.title, shown.note, r"Needs \usepackage{booktabs}."], body)
+
+
+def _with_definitions(comments: Sequence[str], body: str) -> str:
+    printable = ("".join(c if c.isprintable() else " " for c in line) for line in comments if line)
+    definitions = [f"{definition}%" for name, definition in _DEFINITIONS.items() if name in body]
+    return "\n".join([*(f"% {line}" for line in printable), *definitions, body]) + "\n"
+
+
+def _tabular(shown: Table, start: int) -> Iterator[str]:
+    yield rf"\begin{{tabular}}{{{_alignments(shown)}}}"
+    yield r"\toprule"
+    if any(column.group for column in shown.columns):
+        yield from _group_headings(shown.columns)
+    yield _row([escape(column.title) for column in shown.columns])
+    yield r"\midrule"
+    for number, row in enumerate(shown.rows[start : start + ROWS_PER_TABULAR], start + 1):
+        if shown.total and number == len(shown.rows):
+            yield r"\midrule"
+        yield _row(
+            [_entry(value, column) for value, column in zip(row, shown.columns, strict=True)]
+        )
+    yield r"\bottomrule"
+    yield r"\end{tabular}"
+
+
+def _alignments(shown: Table) -> str:
+    wrapped = [
+        column.kind == "text" and any(len(row[place]) > LONGEST_UNWRAPPED for row in shown.rows)
+        for place, column in enumerate(shown.columns)
+    ]
+    width = 0.4 / max(sum(wrapped), 1)
+    return "".join(
+        rf"p{{{width:.2f}\linewidth}}" if wraps else "r" if column.kind == "number" else "l"
+        for column, wraps in zip(shown.columns, wrapped, strict=True)
+    )
+
+
+def _group_headings(columns: Sequence[Column]) -> Iterator[str]:
+    headings, rules, first = [], [], 1
+    for group, span in column_groups(columns):
+        headings.append(rf"\multicolumn{{{span}}}{{c}}{{{escape(group)}}}")
+        if group:
+            rules.append(rf"\cmidrule(lr){{{first}-{first + span - 1}}}")
+        first += span
+    yield _row(headings)
+    yield " ".join(rules)
+
+
+def _entry(value: str, column: Column) -> str:
+    if column.kind == "number":
+        return re.sub(r"^-(?=\d)", "$-$", escape(value))
+    return rf"\texttt{{{escape(value)}}}" if column.kind == "code" and value else escape(value)
+
+
+def _row(entries: Sequence[str]) -> str:
+    return " & ".join(entries) + r" \\"

@@ -1,0 +1,131 @@
+"""A methods paragraph for a paper, made from what a run recorded. It names no folder."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+from textcat_cli.errors import counted
+from textcat_cli.experiment.results import Run
+from textcat_cli.metrics.significance import RESAMPLES
+from textcat_cli.report.blocks import Section
+from textcat_cli.report.words import MEANINGS, listed, setting_value
+
+MOST_VALUES = 8
+_BUILT_IN = {
+    "reuters": "NLTK's copy of Reuters-21578",
+    "reuters21578": "Reuters-21578",
+    "movie_reviews": "Pang and Lee's movie reviews",
+}
+_KEYS = {"local": "local weight", "global": "global weight", "members": "ensemble members"}
+
+
+def section(paragraph: str) -> Section:
+    return Section("methods", "Methods", [paragraph])
+
+
+def corpus_name(run: Run) -> str:
+    corpus = run.manifest.config["corpus"]
+    if corpus.get("name"):
+        return _BUILT_IN.get(corpus["name"], str(corpus["name"]))
+    paths = corpus.get("path") or "the given documents"
+    return listed(PurePath(path).name for path in (paths if isinstance(paths, list) else [paths]))
+
+
+def of_run(run: Run, also: str = "") -> str:
+    """`also` describes further analysis, and comes before the seeds and versions."""
+    sentences = [
+        f"We compared {counted(len(run.cells), 'configuration')} of a text classifier on "
+        f"{corpus(run)}.",
+        grid(run),
+        fitting(run),
+        _choice(run),
+        _tests(run),
+        also,
+        software(run),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def corpus(run: Run) -> str:
+    """The corpus's name, with its categories and parts in brackets."""
+    options, documents = run.manifest.config["corpus"], run.manifest.corpus.documents
+    folds = options.get("folds")
+    parts = [f"{documents['train']:,} training documents"]
+    if folds:
+        parts[0] += f" in {folds} cross-validation folds"
+    for part in ("test",) if folds else ("validation", "test"):
+        if documents[part]:
+            parts.append(f"{documents[part]:,} {part} documents")
+    labels = "one label per document" if run.manifest.corpus.exclusive else "multi-label"
+    categories = counted(len(run.categories), "category", "categories")
+    return f"{corpus_name(run)} ({categories}, {labels}; {'; '.join(parts)})"
+
+
+def grid(run: Run) -> str:
+    """Every setting that applies to a cell: first those that vary, then the fixed ones."""
+    values: dict[str, dict[str, Any]] = {}
+    for cell in run.cells:
+        for key, value in cell.settings.items():
+            if key != "seed" and value not in (None, "mixed"):
+                values.setdefault(key, {})[setting_value(key, value)] = value
+    varied = [f"{_KEYS.get(k, k)} ({_values(v)})" for k, v in values.items() if len(v) > 1]
+    fixed = [f"{_KEYS.get(k, k)} = {next(iter(v))}" for k, v in values.items() if len(v) == 1]
+    said = f"The grid varied {listed(varied)}. " if varied else ""
+    said += f"Wherever they applied, the fixed settings were {listed(fixed)}."
+    if failed := len(run.manifest.failed):
+        said += f" A further {counted(failed, 'configuration')} failed, and had no part in this."
+    return said
+
+
+def _values(by_label: dict[str, Any]) -> str:
+    if not all(type(value) in (int, float) for value in by_label.values()):
+        return ", ".join(by_label)
+    labels = sorted(by_label, key=by_label.__getitem__)
+    if len(labels) > MOST_VALUES:
+        return f"{len(labels):,} values from {labels[0]} to {labels[-1]}"
+    return ", ".join(labels)
+
+
+def fitting(run: Run) -> str:
+    said = "Vocabularies, weights and classifiers were fitted on training documents alone"
+    config = run.manifest.config
+    if config["refit"] and len(run.truth) > 1 and not config["corpus"].get("folds"):
+        said += ", then again with the validation documents before the test documents were scored"
+    tuned = any(isinstance(cell.settings["threshold"], str) for cell in run.cells)
+    if tuned and not run.manifest.corpus.exclusive:
+        said += ". Decision thresholds that were not fixed were tuned on the validation documents"
+    return said + "."
+
+
+def _choice(run: Run) -> str:
+    score = f"{run.select_by} ({MEANINGS[run.select_by]})"
+    if len(run.ranking) == 1:
+        return f"The main score was {score}."
+    if not run.winner:
+        return f"The main score was {score}. With no validation documents, nothing was selected."
+    seeds = ", averaged over seeds" if len(run.ranking[0]) > 1 else ""
+    said = f"We selected {run.winner.id}, which had the highest validation {score}{seeds}."
+    if "test" in run.truth:
+        return f"{said} The test documents had no part in that choice."
+    return f"{said} There were no test documents, so its scores are optimistic."
+
+
+def _tests(run: Run) -> str:
+    if not run.winner:
+        return ""
+    said = f"Intervals are 95% bootstrap intervals over the {run.final_split} documents"
+    if len(run.ranking) > 1:
+        said += (
+            ", and the other configurations were compared with the selected one by two-sided "
+            "paired randomisation tests, with Westfall and Young's step-down correction"
+        )
+    return f"{said} ({RESAMPLES:,} resamples, seed 0)."
+
+
+def software(run: Run) -> str:
+    seeds: Sequence[int] = sorted({cell.settings["seed"] for cell in run.cells})
+    said = f"The random seed was {run.manifest.config['seed']}"
+    if seeds != [run.manifest.config["seed"]]:
+        said += f" for the split, and {listed(map(str, seeds))} for the models"
+    versions = listed(f"{name} {version}" for name, version in run.manifest.versions.items())
+    return f"{said}. The software was {versions}."
