@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
+
+from textcat_cli.metrics.reliability import Reliability
+from textcat_cli.pipeline.calibration import Calibration, cross_fitted_probabilities
+from textcat_cli.pipeline.familiarity import learn_vocabulary
+from textcat_cli.pipeline.logistic import fit_logistic
+
+
+def one_label(documents, seed, categories=6):
+    """Timid scores, the chances behind them, and labels drawn from those chances."""
+    draw = np.random.default_rng(seed)
+    margins = draw.normal(size=(documents, categories))
+    chances = softmax(3 * margins, axis=1)
+    drawn = (3 * margins + draw.gumbel(size=margins.shape)).argmax(axis=1)
+    return expit(margins - 1), chances, np.eye(categories, dtype=bool)[drawn]
+
+
+def test_logistic_regressions_agree_with_scikit_learn():
+    draw = np.random.default_rng(0)
+    features, groups = draw.normal(size=(3, 400)), np.arange(400) % 2
+    truth, weights = draw.random(400) < expit(features[0] * (1 + groups)), draw.uniform(1, 3, 400)
+    ours = fit_logistic(features, truth, np.zeros((3, 3)), np.ones(3), groups, weights)
+    for group in (0, 1):
+        own = groups == group
+        peer = LogisticRegression(fit_intercept=False, tol=1e-9)
+        peer.fit(features.T[own], truth[own], weights[own])
+        assert ours[group] == pytest.approx(peer.coef_[0], abs=1e-4)
+    assert not ours[2].any()  # a group with no examples keeps its prior
+
+
+def test_one_label_probabilities_come_close_to_the_true_chances():
+    scores, _, truth = one_label(3000, seed=0)
+    new_scores, chances, _ = one_label(3000, seed=1)
+    probabilities = Calibration.fit(scores, truth, exclusive=True).probabilities(new_scores)
+    assert abs(new_scores.max(axis=1) - chances.max(axis=1)).mean() > 0.15
+    assert abs(probabilities.max(axis=1) - chances.max(axis=1)).mean() < 0.05
+    assert abs(probabilities - chances).mean() < 0.015
+
+
+@pytest.mark.parametrize("categories", [4, 60])  # with 60, the pairs are sampled
+def test_each_of_several_labels_gets_its_own_curve(categories):
+    draw = np.random.default_rng(0)
+    margins = draw.normal(size=(4000, categories))
+    chances = expit(2 * margins - np.linspace(1, 5, categories))
+    truth = draw.random(chances.shape) < chances
+    fitted = Calibration.fit(expit(margins[:3000]), truth[:3000], exclusive=False)
+    errors = abs(fitted.probabilities(expit(margins[3000:])) - chances[3000:])
+    assert errors.mean(axis=0).max() < 0.05
+    assert errors.mean() < 0.02
+
+
+@given(
+    arrays(float, (7, 3), elements=st.sampled_from([0, 1e-9, 0.3, 0.5, 0.51, 1])),
+    arrays(int, 7, elements=st.integers(0, 3)),
+    st.integers(1, 3),
+    st.integers(1, 7),
+    st.booleans(),
+)
+def test_any_scores_give_probabilities(scores, labels, categories, held_out, exclusive):
+    scores, truth = scores[:, :categories], np.eye(4, dtype=bool)[labels, :categories]
+    fitted = Calibration.fit(scores[:held_out], truth[:held_out], exclusive)
+    probabilities = fitted.probabilities(scores)
+    assert ((probabilities >= 0) & (probabilities <= 1)).all()
+    assert fitted.probabilities(scores[3:4])[0] == pytest.approx(probabilities[3])
+    if exclusive:
+        assert probabilities.sum(axis=1) == pytest.approx(1)
+        in_order = np.take_along_axis(probabilities, np.argsort(-scores, kind="stable"), axis=1)
+        assert (np.diff(in_order) <= 1e-12).all()
+
+
+def test_a_faultless_record_still_ranks_and_is_never_certain():
+    scores, *_ = one_label(100, seed=0)
+    truth = scores == scores.max(axis=1, keepdims=True)
+    new = np.array([[0.9, 0.1, 0, 0, 0, 0], [0.2, 0.19, 0, 0, 0, 0]])
+    clear, close = Calibration.fit(scores, truth, exclusive=True).probabilities(new)[:, 0]
+    assert close < clear < 1
+
+
+def test_a_document_has_no_say_in_its_own_cross_fitted_probabilities():
+    scores, _, truth = one_label(50, seed=0)
+    before = cross_fitted_probabilities(scores, truth, exclusive=True)
+    truth[0] = ~truth[0]
+    after = cross_fitted_probabilities(scores, truth, exclusive=True)
+    assert (before[0] == after[0]).all()
+    assert (before[1] != after[1]).any()
+
+
+def test_familiarity_leaves_each_document_out_of_its_own_count():
+    vocabulary, own = learn_vocabulary(["Red fox 12", "red hen", "我的包裹", "我好"])
+    assert own.share.tolist() == [0.5, 0.5, 0.25, 0.5]
+    new = vocabulary.familiarity(["ＲＥＤ fox, fox 99", "roter Fuchs", "包子", " "])
+    assert new.share.tolist() == [1, 0, 0.5, 0]
+    assert new.blank.tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize("exclusive", [True, False])
+def test_an_unfamiliar_text_is_a_guess_however_it_scores(exclusive):
+    scores, _, truth = one_label(300, seed=0)
+    vocabulary, familiarity = learn_vocabulary([f"my card {'x' * (n % 9 + 1)}" for n in range(300)])
+    fitted = Calibration.fit(scores, truth, exclusive, familiarity)
+    texts = ["my card x", "wo ist my Karte", "wo ist sie", ""]
+    high = np.tile([0.9, 0.1, 0.1, 0.1, 0.1, 0.1], (4, 1))
+    known, mixed, foreign, blank = fitted.probabilities(high, vocabulary.familiarity(texts))[:, 0]
+    assert known > 0.9 > 0.6 > mixed > foreign == blank == pytest.approx(1 / 6, abs=0.05)
+
+
+def test_calibration_error_of_a_worked_example():
+    confidence, right = np.array([1, 0.94, 0.9, 0.3]), np.array([True, False, True, False])
+    # The top bin starts at 14/15: (|1.94 − 1| + |0.9 − 1| + |0.3 − 0|) / 4.
+    parts = Reliability.of(confidence[:1], right[:1]) + Reliability.of(confidence[1:], right[1:])
+    assert parts.calibration_error == pytest.approx(0.335)
+    assert np.array(parts.points()) == pytest.approx(
+        np.array([[0.3, 0.9, 0.97], [0, 1, 0.5], [1, 1, 2]])
+    )

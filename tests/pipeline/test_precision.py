@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from textcat_cli.pipeline.precision import Evidence, labels_needed
+
+
+def evidence(confidence, right, labels_each=1):
+    columns = [np.repeat(np.asarray(a)[:, None], labels_each, axis=1) for a in (confidence, right)]
+    return Evidence.of(columns[0], np.ones(columns[0].shape, bool), columns[1])
+
+
+def test_the_last_threshold_is_where_the_clopper_pearson_bound_gives_out():
+    right = np.arange(100) < 80
+    promise = evidence(np.linspace(1, 0, 100), right).promise(0.9)
+    bounds = {n: binomtest(80, n, alternative="greater").proportion_ci().low for n in (83, 84)}
+    assert bounds[83] > 0.9 > bounds[84]
+    assert (promise.coverage, promise.observed) == (0.83, 80 / 83)
+    assert promise.threshold == np.linspace(1, 0, 100)[82]
+
+
+@pytest.mark.parametrize(("precision", "needed"), [(0.9, 29), (0.95, 59), (0.99, 299)])
+def test_too_few_documents_promise_nothing(precision, needed):
+    assert labels_needed(precision) == needed
+    enough, too_few = (evidence(np.linspace(1, 0.5, n), [True] * n) for n in (needed, needed - 1))
+    assert enough.promise(precision).coverage == 1
+    assert too_few.promise(precision) is None
+    assert too_few.highest_promise(precision).precision == pytest.approx(precision - 0.01)
+
+
+def test_a_few_errors_among_the_surest_do_not_end_the_search():
+    right = np.arange(4000) >= 30
+    assert evidence(np.linspace(1, 0.5, 4000), right).promise(0.95).coverage == 1
+
+
+def test_labels_that_fail_together_count_once():
+    confidence, right = np.linspace(1, 0, 200), np.arange(200) < 150
+    alone, in_threes = (evidence(confidence, right, n).promise(0.9) for n in (1, 3))
+    assert in_threes == alone
+
+
+def test_equal_confidences_stand_or_fall_together():
+    assert evidence([0.9] * 200, np.arange(200) < 150).promise(0.9) is None
+
+
+def test_no_labels_promise_nothing():
+    nothing = np.zeros((5, 2), bool)
+    assert Evidence.of(np.zeros((5, 2)), nothing, nothing).highest_promise() is None
+
+
+@pytest.mark.parametrize("errors_at_top", [0.0501, 0.045, 0])
+def test_the_promise_fails_no_more_often_than_its_risk(errors_at_top):
+    """The worst case is a precision just too low at every threshold, each a chance to be lucky."""
+    draw, slope, draws = np.random.default_rng(0), 0.2 * (0.0501 - errors_at_top) / 0.05, 400
+    failures = naive_failures = 0
+    for _ in range(draws):
+        doubt = draw.random(3000)
+        found = evidence(1 - doubt, draw.random(3000) > errors_at_top + slope * doubt)
+        true_errors = errors_at_top + slope * (1 - found.thresholds) / 2
+        if promise := found.promise(0.95):
+            failures += true_errors[found.thresholds == promise.threshold][0] > 0.05
+        naive_failures += (true_errors[found.right / found.given >= 0.95] > 0.05).any()
+    assert binomtest(int(failures), draws, 0.05, alternative="greater").pvalue > 0.1
+    assert naive_failures > 0.3 * draws
