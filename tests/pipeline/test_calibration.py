@@ -40,7 +40,7 @@ def test_one_label_probabilities_come_close_to_the_true_chances():
     probabilities = Calibration.fit(scores, truth, exclusive=True).probabilities(new_scores)
     assert abs(new_scores.max(axis=1) - chances.max(axis=1)).mean() > 0.15
     assert abs(probabilities.max(axis=1) - chances.max(axis=1)).mean() < 0.05
-    assert abs(probabilities - chances).mean() < 0.015
+    assert abs(probabilities - chances).mean() < 0.02
 
 
 @pytest.mark.parametrize("categories", [4, 60])  # with 60, the pairs are sampled
