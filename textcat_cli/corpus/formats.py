@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from textcat_cli.tables import inner_suffix
 from textcat_cli.tables.opening import SUFFIXES
 
 # To predict, labels and a `split` column are not looked for.
@@ -45,4 +46,5 @@ FORMATS = {
 
 
 def format_by_suffix(path: Path) -> Format | None:
-    return next((f for f in FORMATS.values() if path.suffix.lower() in f.suffixes), None)
+    suffix = inner_suffix(path)
+    return next((f for f in FORMATS.values() if suffix in f.suffixes), None)

@@ -1,16 +1,17 @@
 """From the `corpus` keys to a corpus in three parts."""
 
-from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from textcat_cli.corpus.checks import check_corpus
-from textcat_cli.corpus.formats import FILE_KEYS, Format
+from textcat_cli.corpus.labels.naming import check_rename, renamed
 from textcat_cli.corpus.options import CorpusOptions
-from textcat_cli.corpus.reading import choose_format, keep_labelled, open_as, read_labelled
+from textcat_cli.corpus.reading import read_labelled
 from textcat_cli.corpus.records import PARTS, ColumnNames, Corpus, Document, Part
+from textcat_cli.corpus.several import Labelled, read_files
 from textcat_cli.corpus.splits import assign_parts
-from textcat_cli.errors import DataError, some, warn
+from textcat_cli.errors import DataError, warn
 
 _Parts = dict[Part, list[Document]]
 _HELD_OUT: tuple[Literal["validation", "test"], ...] = ("validation", "test")
@@ -22,46 +23,43 @@ def load_corpus(options: CorpusOptions, seed: int) -> Corpus:
     A built-in corpus is downloaded if it is absent.
     """
     if options.name:
-        from textcat_cli.corpus.reuters import load_built_in
+        return _load_built_in(options)
+    return split_corpus(read_files(options), options, seed)
 
-        built_in = load_built_in(options.name, options.path)
-        parts = {part: list(built_in.part(part)) for part in PARTS}
-        _drop_unwanted(parts, options)
-        return _corpus(parts, {})
-    assert options.path is not None
-    parts, read_from = _read_main(options.path, options)
+
+def split_corpus(labelled: Labelled, options: CorpusOptions, seed: int) -> Corpus:
+    """Put the documents in their parts, add those of a part's own file, and check the whole."""
+    parts: _Parts = {part: [] for part in PARTS}
+    for record in labelled.records:
+        parts[record.part or "train"].append(record.document)
     _drop_unwanted(parts, options)
-    _hold_out(parts, options, seed, read_from)
-    corpus = _corpus(parts, read_from)
-    check_corpus(corpus, str(options.path))
+    _read_own_files(parts, options, labelled)
+    check_rename(options.rename or {}, labelled.labels_seen, options.source)
+    _hold_out(parts, options, seed)
+    corpus = _corpus(parts, labelled.read_from)
+    check_corpus(corpus, options.source)
     return corpus
+
+
+def _load_built_in(options: CorpusOptions) -> Corpus:
+    from textcat_cli.corpus.reuters import load_built_in
+
+    assert options.name is not None
+    built_in = load_built_in(options.name, next(iter(options.paths), None))
+    parts = {part: list(built_in.part(part)) for part in PARTS}
+    if rename := options.rename:
+        labels = {label for part in parts.values() for d in part for label in d.labels}
+        check_rename(rename, labels, options.name)
+        for documents in parts.values():
+            documents[:] = [replace(d, labels=renamed(d.labels, rename)) for d in documents]
+    _drop_unwanted(parts, options)
+    return _corpus(parts, {})
 
 
 def _corpus(parts: _Parts, read_from: ColumnNames) -> Corpus:
     return Corpus(
         tuple(parts["train"]), tuple(parts["validation"]), tuple(parts["test"]), read_from
     )
-
-
-def _read_main(path: Path, options: CorpusOptions) -> tuple[_Parts, ColumnNames]:
-    parts: _Parts = {part: [] for part in PARTS}
-    reader = choose_format(path, options, "train")
-    _warn_of_unused_keys(path, reader, options)
-    with open_as(reader, path, options, "train") as documents:
-        if not options.split and "split" in (name.strip().lower() for name in documents.columns):
-            warn(f"{path}: its `split` column is not used. To follow it, set `split: split`.")
-        for record in keep_labelled(path, documents, options):
-            parts[record.part or "train"].append(record.document)
-    ids = Counter(document.id for part in parts.values() for document in part)
-    if repeated := [name for name, count in ids.items() if count > 1]:
-        warn(f"{path}: some ids stand for several documents, all of them kept: {some(repeated)}.")
-    return parts, documents.read_from
-
-
-def _warn_of_unused_keys(path: Path, reader: Format, options: CorpusOptions) -> None:
-    unused = [f"`{k}`" for k in FILE_KEYS if k not in reader.keys and getattr(options, k)]
-    if unused:
-        warn(f"{path} is read as {reader.name}, which has no use for {some(unused)}.")
 
 
 def _drop_unwanted(parts: _Parts, options: CorpusOptions) -> None:
@@ -75,21 +73,23 @@ def _drop_unwanted(parts: _Parts, options: CorpusOptions) -> None:
         parts["test"] = []
 
 
-def _hold_out(parts: _Parts, options: CorpusOptions, seed: int, read_from: ColumnNames) -> None:
+def _read_own_files(parts: _Parts, options: CorpusOptions, main: Labelled) -> None:
     # A part's own file is read whole, and need have no ids.
-    names = {key: names for key, names in read_from.items() if key != "split"}
+    names = {key: names for key, names in main.read_from.items() if key != "split"}
     alike = options.model_copy(update={"id": None, "split": None}).preferring(names)
-    shares = []
     for part in _HELD_OUT:
         asked = getattr(options, part)
         if asked and parts[part]:
             raise DataError(
-                f"{options.path}: the `split` column already marks {part} rows. "
+                f"{options.source}: the `split` column already marks {part} rows. "
                 f"Leave out either `{part}` or `split`."
             )
         if isinstance(asked, Path):
-            parts[part] = list(read_labelled(asked, alike))
-        shares.append(0.0 if parts[part] else options.share(part))
+            parts[part] = list(read_labelled(asked, alike, main.labels_seen))
+
+
+def _hold_out(parts: _Parts, options: CorpusOptions, seed: int) -> None:
+    shares = [0.0 if parts[part] else options.share(part) for part in _HELD_OUT]
     if not any(shares):
         return
     pool, parts["train"] = parts["train"], []
@@ -99,6 +99,6 @@ def _hold_out(parts: _Parts, options: CorpusOptions, seed: int, read_from: Colum
     for part, share in zip(_HELD_OUT, shares, strict=True):
         if share and pool and not parts[part]:
             warn(
-                f"{options.path}: too few documents per category to hold out a {part} part. "
+                f"{options.source}: too few documents per category to hold out a {part} part. "
                 "Check the `labels` option, or add documents."
             )

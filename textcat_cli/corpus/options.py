@@ -1,7 +1,10 @@
 """The keys under `corpus` in a config."""
 
 import io
+import os
 import re
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
@@ -9,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator,
 
 from textcat_cli.corpus.formats import FILE_KEYS, FORMATS
 from textcat_cli.corpus.records import ColumnNames
-from textcat_cli.errors import suggest
+from textcat_cli.errors import some, suggest
 from textcat_cli.tables.table import parse_delimiter, parse_quote
 
 BuiltIn = Literal["reuters", "reuters21578"]
@@ -17,6 +20,10 @@ BUILT_IN: tuple[BuiltIn, ...] = get_args(BuiltIn)
 DEFAULT_SHARE = 0.2
 
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|[+-]?\.?(?:nan|inf)) ?(%?)")
+
+
+def _first_repeat(values: Iterable[object]) -> object:
+    return next((value for value, count in Counter(values).items() if count > 1), None)
 
 
 class CorpusOptions(BaseModel):
@@ -29,7 +36,7 @@ class CorpusOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     name: BuiltIn | None = None
-    path: Path | None = None
+    path: Path | tuple[Path, ...] | None = Field(None, union_mode="left_to_right")
     validation: float | Path | None = Field(None, union_mode="left_to_right")
     test: float | Path | None = Field(None, union_mode="left_to_right")
     split: str | None = None
@@ -39,6 +46,9 @@ class CorpusOptions(BaseModel):
     labels: str | None = None
     id: str | None = None
     label_separator: str | None = None
+    label_names: tuple[str, ...] | None = None
+    rename: dict[str, str | None] | None = None
+    markup: Literal["none", "html"] | None = None
     format: str | None = None
     delimiter: str | None = None
     quote: str | None = None
@@ -47,6 +57,21 @@ class CorpusOptions(BaseModel):
     sheet: str | None = None
 
     _preferred: ColumnNames = PrivateAttr(default_factory=dict)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The files or folders of `path`, be they none, one or several."""
+        return (self.path,) if isinstance(self.path, Path) else self.path or ()
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Every file or folder that is read: `paths`, and those of `validation` and `test`."""
+        return (*self.paths, *(p for p in (self.validation, self.test) if isinstance(p, Path)))
+
+    @property
+    def source(self) -> str:
+        """What to call the corpus in a message."""
+        return self.name or some(map(str, self.paths), 3)
 
     @property
     def preferred(self) -> ColumnNames:
@@ -73,7 +98,7 @@ class CorpusOptions(BaseModel):
             raise ValueError("it is empty: give a value, or leave the key out")
         return value
 
-    @field_validator("name", "unlabelled", "format", mode="before")
+    @field_validator("name", "unlabelled", "format", "markup", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value
@@ -98,6 +123,42 @@ class CorpusOptions(BaseModel):
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return (value,) if isinstance(value, str | int) and value != "" else value
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _one_path_or_several(cls, value: Any) -> Any:
+        if not isinstance(value, list | tuple):
+            return value
+        if not all(isinstance(path, str | os.PathLike) and path != "" for path in value):
+            raise ValueError("list the files by name, as in [first.csv, more.csv]")
+        if repeated := _first_repeat(map(Path, value)):
+            raise ValueError(f"{repeated} is listed twice: list each file once")
+        return value[0] if len(value) == 1 else value
+
+    @field_validator("label_names", mode="before")
+    @classmethod
+    def _different_names(cls, value: Any) -> Any:
+        if value is None:
+            return value
+        if isinstance(value, str | dict) or not isinstance(value, Iterable):
+            raise ValueError("give a list of names, as in [billing, shipping]")
+        names = list(value)
+        if not all(str(name).strip() for name in names):
+            raise ValueError("a name is empty: give a name for every place or number")
+        if repeated := _first_repeat(map(str, names)):
+            raise ValueError(f"{repeated!r} is there twice: to merge categories, use `rename`")
+        return names
+
+    @field_validator("rename", mode="before")
+    @classmethod
+    def _old_and_new_names(cls, value: Any) -> Any:
+        if value is None:
+            return value
+        if not isinstance(value, dict) or any(isinstance(n, list | dict) for n in value.values()):
+            raise ValueError("give each old name with one new name, as in {refund: billing}")
+        if any(isinstance(new, str) and not new.strip() for new in value.values()):
+            raise ValueError("a new name is empty: to take a label off, rename it to null")
+        return value or None
 
     @field_validator("format")
     @classmethod
@@ -134,7 +195,9 @@ class CorpusOptions(BaseModel):
                 "`name: reuters` takes no `path`: leave `name` out to read your own documents, "
                 "or install a copy of Reuters with `textcat data fetch --from PATH`"
             )
-        keys = (*FILE_KEYS, "format")
+        if self.name and len(self.paths) > 1:
+            raise ValueError(f"`name: {self.name}` takes one `path`: that of its copy")
+        keys = (*FILE_KEYS, "format", "label_names", "markup")
         needless = [key for key in keys if getattr(self, key) is not None]
         needless += [part for part in ("validation", "test") if getattr(self, part)]
         if self.name and needless:

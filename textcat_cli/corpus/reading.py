@@ -1,7 +1,9 @@
 """Streaming the documents of one file or folder, in whichever format it is."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, cast
@@ -9,12 +11,13 @@ from typing import IO, cast
 from textcat_cli.corpus.columns import is_header
 from textcat_cli.corpus.formats import FORMATS, Format, Purpose, format_by_suffix
 from textcat_cli.corpus.options import CorpusOptions
+from textcat_cli.corpus.preparing import keep_labelled, prepare
 from textcat_cli.corpus.readers.folder import open_folder
 from textcat_cli.corpus.readers.jsonl import looks_like_json, open_jsonl
 from textcat_cli.corpus.readers.lines import line_records, looks_like_fasttext, open_lines
 from textcat_cli.corpus.readers.table import looks_like_table, open_rows
 from textcat_cli.corpus.records import Document, Documents, Record
-from textcat_cli.errors import DataError, counted, some, warn
+from textcat_cli.errors import DataError, counted, warn
 from textcat_cli.tables import TableFormat, read_text_lines, table_format
 from textcat_cli.tables.lines import stream_lines
 
@@ -23,12 +26,15 @@ _TELLING_LINES = 5
 _READERS = {"folder": open_folder, "jsonl": open_jsonl, "fasttext": open_lines, "text": open_lines}
 
 
+@contextmanager
 def open_as(
     kind: Format, path: Path, options: CorpusOptions, purpose: Purpose
-) -> AbstractContextManager[Documents]:
-    if kind.name in _READERS:
-        return _READERS[kind.name](path, options, purpose)
-    return open_rows(cast(TableFormat, kind.name), path, options, purpose)
+) -> Iterator[Documents]:
+    """Open a file or folder in this format, with `markup`, `label_names` and `rename` applied."""
+    reader = _READERS.get(kind.name) or partial(open_rows, cast(TableFormat, kind.name))
+    with reader(path, options, purpose) as documents:
+        records = prepare(str(path), documents, options, documents.labels_seen)
+        yield replace(documents, records=records)
 
 
 def open_documents(path: Path, options: CorpusOptions) -> AbstractContextManager[Documents]:
@@ -49,11 +55,18 @@ def read_lines(stream: IO[str]) -> Iterator[Record]:
     yield from records
 
 
-def read_labelled(path: Path, options: CorpusOptions) -> Iterator[Document]:
-    """The labelled documents of a file or folder; with a `split` column, its test rows alone."""
+def read_labelled(
+    path: Path, options: CorpusOptions, labels_seen: set[str] | None = None
+) -> Iterator[Document]:
+    """The labelled documents of a file or folder; with a `split` column, its test rows alone.
+
+    At the end, `labels_seen` gains the labels as they were before `rename`.
+    """
     with open_as(choose_format(path, options, "evaluate"), path, options, "evaluate") as documents:
         for record in keep_labelled(path, _test_rows(path, documents), options):
             yield record.document
+    if labels_seen is not None:
+        labels_seen |= documents.labels_seen
 
 
 def _test_rows(path: Path, records: Iterable[Record]) -> Iterator[Record]:
@@ -67,29 +80,6 @@ def _test_rows(path: Path, records: Iterable[Record]) -> Iterator[Record]:
         warn(
             f"{path}: left out {counted(others, 'row')} that the `split` column does not mark as "
             "test. To score them too, add `--set corpus.split=null`."
-        )
-
-
-def keep_labelled(
-    path: Path, records: Iterable[Record], options: CorpusOptions
-) -> Iterator[Record]:
-    kept = skipped = 0
-    examples: list[str] = []
-    for record in records:
-        if record.document.labels or options.unlabelled == "negative":
-            kept += 1
-            yield record
-        else:
-            skipped += 1
-            examples = examples if skipped > 3 else [*examples, record.document.id]
-    if not kept:
-        fault = f"none of its {skipped:,} documents has a label" if skipped else "no documents"
-        raise DataError(f"{path}: {fault}. Check the file, and the `labels` and `format` options.")
-    if skipped:
-        warn(
-            f"{path}: left out {counted(skipped, 'unlabelled document')} "
-            f"(first ids: {some(examples)}). To keep them as examples of no category, set "
-            "`unlabelled: negative`."
         )
 
 

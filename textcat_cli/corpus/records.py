@@ -13,6 +13,8 @@ Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")
 # For `text`, `labels`, `id` and `split`, the names of the columns that were read.
 ColumnNames = dict[str, tuple[str, ...]]
+# How many of a file's first documents are looked at to tell how it is laid out.
+SAMPLE_SIZE = 200
 PART_NAMES: dict[str, Part] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
@@ -44,13 +46,15 @@ class Record:
 class Documents:
     """An open file or folder, for one pass. `columns` names the cells of each record.
 
-    `read_from` is complete once the records have been read.
+    `read_from` is complete once the records have been read. So is `labels_seen`, which has the
+    labels as they were before `rename`, if that is set.
     """
 
     records: Iterator[Record]
     columns: tuple[str, ...] = ()
     read_from: ColumnNames = field(default_factory=dict)
     style: TableStyle | None = None
+    labels_seen: set[str] = field(default_factory=set)
 
     def __iter__(self) -> Iterator[Record]:
         return self.records
