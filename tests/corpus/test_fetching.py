@@ -2,7 +2,9 @@
 
 import hashlib
 import http.server
+import os
 import shutil
+import socket
 import subprocess
 import tarfile
 import threading
@@ -23,6 +25,7 @@ STORIES = {
     "training/10244": "zinc",
     "test/20": "tin",
 }
+REAL_DOWNLOADER = nltk.downloader.Downloader
 
 
 @pytest.fixture
@@ -144,6 +147,76 @@ def test_a_failed_download_names_the_other_ways(textcat, server, monkeypatch, pa
     server.pages.update(pages)
     message = textcat("data", "fetch", status=1).stderr
     assert all(way in message for way in (cause, "--from PATH", "NLTK_DATA", "--via conda"))
+
+
+@pytest.fixture
+def behind_a_proxy(server, zipped, monkeypatch):
+    """NLTK's own downloader, with the server as the proxy for a host that does not exist."""
+    content, host = zipped.read_bytes(), "http://nltk.invalid"
+    server.pages[f"{host}/reuters.zip"] = content
+    server.pages[f"{host}/index.xml"] = (
+        f'<nltk_data><packages><package id="reuters" subdir="corpora" url="{host}/reuters.zip" '
+        f'size="{len(content)}" unzipped_size="1000" unzip="0" '
+        f'checksum="{hashlib.md5(content).hexdigest()}" '
+        f'sha256_checksum="{hashlib.sha256(content).hexdigest()}"/></packages></nltk_data>'
+    ).encode()
+    look_up = socket.getaddrinfo
+
+    def only_loopback(name, *rest, **options):
+        if name != "127.0.0.1":
+            raise socket.gaierror("no name is looked up in a test")
+        return look_up(name, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    monkeypatch.setattr(urllib.request, "_opener", None)
+    monkeypatch.setattr(nltk.downloader, "Downloader", REAL_DOWNLOADER)
+    monkeypatch.setattr(downloads, "NLTK_INDEX_URL", f"{host}/index.xml")
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.delenv("NLTK_ALLOW_PROXIED_URLOPEN", raising=False)
+
+
+@pytest.mark.skipif(
+    not hasattr(getattr(nltk, "pathsec", None), "ALLOW_PROXIED_FETCH"),
+    reason="this NLTK uses any proxy",
+)
+def test_a_refused_proxy_is_named_with_the_way_to_trust_it(textcat, behind_a_proxy, monkeypatch):
+    message = textcat("data", "fetch", status=1).stderr
+    assert "NLTK refuses proxies" in message
+    assert "NLTK_ALLOW_PROXIED_URLOPEN=1" in message
+    monkeypatch.setenv("NLTK_ALLOW_PROXIED_URLOPEN", "1")
+    assert "Installed" in textcat("data", "fetch").stdout
+
+
+@pytest.fixture
+def group_may_write():
+    before = os.umask(0o002)
+    yield
+    os.umask(before)
+
+
+@pytest.mark.parametrize("words", [[], ["--from", "reuters.zip"]], ids=["download", "copy"])
+def test_nltk_accepts_what_is_installed_under_umask_002(
+    textcat, behind_a_proxy, group_may_write, monkeypatch, tmp_path, words
+):
+    data = tmp_path / "new" / "nltk_data"
+    monkeypatch.setenv("NLTK_ALLOW_PROXIED_URLOPEN", "1")
+    monkeypatch.setenv("NLTK_DATA", str(data))
+    monkeypatch.setattr(nltk.data, "path", [str(data)])
+    textcat("data", "fetch", *words)
+    with nltk.data.find("corpora/reuters.zip/reuters/cats.txt").open() as index:
+        assert b"test/20 tin" in index.read()
+
+
+def test_a_shared_data_folder_is_used_and_keeps_its_mode(
+    textcat, behind_a_proxy, group_may_write, monkeypatch, tmp_path
+):
+    corpora = tmp_path / "nltk_data" / "corpora"
+    corpora.mkdir(parents=True)
+    mode = corpora.stat().st_mode
+    monkeypatch.setenv("NLTK_ALLOW_PROXIED_URLOPEN", "1")
+    textcat("data", "fetch")
+    assert len(load().train) == 2
+    assert corpora.stat().st_mode == mode
 
 
 def test_a_half_downloaded_copy_is_named_then_replaced(textcat, zipped, write):

@@ -18,6 +18,8 @@ ORIGINAL_SHA256 = "3bae43c9b14e387f76a61b6d82bf98a4fb5d3ef99ef7e7075ff2ccbcf59f9
 PATIENCE_SECONDS = 8.0
 
 _MAX_DOWNLOAD_BYTES = 50_000_000
+# Since 3.10, NLTK uses a proxy only if this variable says to trust it. That is the user's choice.
+_TRUST_PROXY = "NLTK_ALLOW_PROXIED_URLOPEN"
 
 
 def download_nltk_copy(folder: Path) -> Path:
@@ -35,6 +37,11 @@ def download_nltk_copy(folder: Path) -> Path:
                 yield
 
     if fault := _follow(steps()):
+        if _TRUST_PROXY in fault:
+            fault = (
+                "this machine is set to use a proxy, and NLTK refuses proxies by default. If you "
+                f"trust yours, set the environment variable {_TRUST_PROXY}=1 and try again"
+            )
         raise TextcatError(
             f"NLTK could not download Reuters: {fault}. There are three other ways:\n"
             "  textcat data fetch --from PATH   installs a reuters.zip or folder that you have\n"

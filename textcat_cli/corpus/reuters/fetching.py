@@ -8,6 +8,7 @@ from typing import Protocol
 from textcat_cli.corpus.records import Corpus
 from textcat_cli.corpus.reuters import nltk_copy, original
 from textcat_cli.corpus.reuters.modapte import BrokenCopyError
+from textcat_cli.corpus.reuters.permissions import make_folder, protect
 from textcat_cli.errors import DataError, warn
 
 
@@ -54,13 +55,14 @@ def fetch(name: str, source: Path | Callable[[Path], Path] | None = None) -> Pat
     collection = _COLLECTIONS[name]
     source = source or (download_nltk_copy if name == nltk_copy.NAME else download_original)
     target = collection.destination()
-    target.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(target.parent)
     # Beside the target, since the system's temporary folder is often small, or held in memory.
     with tempfile.TemporaryDirectory(
         prefix=".textcat-", dir=target.parent, ignore_cleanup_errors=True
     ) as scratch:
         copy = _existing(source) if isinstance(source, Path) else source(Path(scratch))
         collection.install(copy, target)
+    protect(target)
     return target
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from textcat_cli.corpus.records import Corpus, Document
 from textcat_cli.corpus.reuters.modapte import ENCODING, BrokenCopyError, plain_text, split_stories
+from textcat_cli.corpus.reuters.permissions import make_folder
 from textcat_cli.files import replacing
 from textcat_cli.tables.limits import check_unpacked_size
 
@@ -55,7 +56,7 @@ def destination() -> Path:
     # NLTK passes over a folder that does not exist yet, even one that the user named.
     for folder in _named_folders()[:1]:
         with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
+            make_folder(folder)
     return Path(Downloader().default_download_dir()) / "corpora" / "reuters.zip"
 
 
