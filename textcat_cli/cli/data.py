@@ -72,7 +72,7 @@ def fetch(name: str, via: str | None, copy: Path | None) -> None:
 
 
 @data.command()
-@click.argument("source")
+@click.argument("source", type=click.Path())
 @set_option
 @json_option
 def info(source: str, overrides: tuple[str, ...], as_json: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from textcat_cli.cli import windows
 from textcat_cli.errors import ConfigError, TextcatError, TextcatWarning
 
 COMMANDS = ("init", "run", "report", "compare", "train", "predict", "evaluate", "data", "metrics")
@@ -25,6 +26,7 @@ class Commands(click.Group):
         command: click.Command = getattr(
             importlib.import_module(f"textcat_cli.cli.{cmd_name}"), cmd_name
         )
+        windows.expand_paths(command)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -71,4 +73,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    textcat(prog_name="textcat")
+    textcat(prog_name="textcat", windows_expand_args=False)  # see `windows.py`
