@@ -8,6 +8,10 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
   check:
     strategy:
@@ -20,16 +24,31 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - run: make corpus
-      - name: Fetch the original collection
-        run: |
-          url=$(.venv/bin/python -c "from textcat_cli.corpus.reuters import downloads as d; print(d.ORIGINAL_URL)")
-          curl --fail --location --retry 3 --output "$RUNNER_TEMP/reuters21578.tar.gz" "$url"
-          echo "REUTERS21578=$RUNNER_TEMP/reuters21578.tar.gz" >> "$GITHUB_ENV"
+      - run: .ci/fetch-original .venv/bin/python
       - run: make test
       - run: make quick
       - run: make smoke
+
+  # Without make, which Windows users seldom have. The linters' verdict is the same everywhere.
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --quiet --editable '.[dev]'
+      - run: textcat data fetch
+      - run: .ci/fetch-original python
+      - run: python -m build --outdir dist
+      - name: Use the wheel as a newcomer would, in the system's own code page
+        run: python .ci/smoke.py dist
+      - run: pytest --numprocesses auto
+        env:
+          PYTHONUTF8: "1" # the tests' own files are written without naming an encoding
