@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import click
@@ -29,7 +30,7 @@ def data() -> None:
 @click.option(
     "--via",
     type=click.Choice(["nltk", "conda"]),
-    help="Where to download reuters from: NLTK's server (the default) or conda-forge.",
+    help="Where to download NLTK's corpora from: its server (the default) or conda-forge.",
 )
 @click.option(
     "--from",
@@ -40,8 +41,8 @@ def data() -> None:
 def fetch(name: str, via: str | None, copy: Path | None) -> None:
     """Install a built-in corpus, unless it is there.
 
-    NAME is reuters (NLTK's copy, the default) or reuters21578 (the original).
-    Both are for research use only.
+    NAME is reuters (NLTK's copy, the default), reuters21578 (the original) or movie_reviews.
+    Reuters is for research use only.
 
     \b
     Examples:
@@ -55,8 +56,8 @@ def fetch(name: str, via: str | None, copy: Path | None) -> None:
         raise click.UsageError(f"{name!r} is no built-in corpus. {suggest(name, BUILT_IN)}")
     if via and copy:
         raise click.UsageError("--from installs a copy that you have, so leave out --via.")
-    if via and name != "reuters":
-        raise click.UsageError(f"--via is for reuters alone; {name} comes from its publisher.")
+    if via and name == "reuters21578":
+        raise click.UsageError(f"--via is for NLTK's corpora; {name} comes from its publisher.")
     if place := reuters.installed(name):
         click.echo(f"{name} is already at {place}")
         return
@@ -66,8 +67,10 @@ def fetch(name: str, via: str | None, copy: Path | None) -> None:
         if sys.stdin.isatty() and not click.confirm("Go on?", default=True, err=True):
             raise click.ClickException("nothing was installed.")
     if not copy:
-        click.echo(f"Downloading {name}, which is for research use only...", err=True)
-    place = reuters.fetch(name, conda.download_with_conda if via == "conda" else copy)
+        click.echo(f"Downloading {name}, {reuters.terms_of_use(name)}...", err=True)
+    place = reuters.fetch(
+        name, partial(conda.download_with_conda, name=name) if via == "conda" else copy
+    )
     click.echo(f"Installed {name} at {place}")
 
 

@@ -23,7 +23,7 @@ def load_corpus(options: CorpusOptions, seed: int) -> Corpus:
     A built-in corpus is downloaded if it is absent.
     """
     if options.name:
-        return _load_built_in(options)
+        return _load_built_in(options, seed)
     return split_corpus(read_files(options), options, seed)
 
 
@@ -41,7 +41,7 @@ def split_corpus(labelled: Labelled, options: CorpusOptions, seed: int) -> Corpu
     return corpus
 
 
-def _load_built_in(options: CorpusOptions) -> Corpus:
+def _load_built_in(options: CorpusOptions, seed: int) -> Corpus:
     from textcat_cli.corpus.reuters import load_built_in
 
     assert options.name is not None
@@ -53,6 +53,8 @@ def _load_built_in(options: CorpusOptions) -> Corpus:
         for documents in parts.values():
             documents[:] = [replace(d, labels=renamed(d.labels, rename)) for d in documents]
     _drop_unwanted(parts, options)
+    if not options.is_reuters:
+        _hold_out(parts, options, seed)
     return _corpus(parts, {})
 
 
@@ -93,7 +95,7 @@ def _hold_out(parts: _Parts, options: CorpusOptions, seed: int) -> None:
     if not any(shares):
         return
     pool, parts["train"] = parts["train"], []
-    places = assign_parts(pool, [1 - sum(shares), *shares], seed)
+    places = assign_parts(pool, [1 - sum(shares), *shares], options.split_seed(seed))
     for document, place in zip(pool, places, strict=True):
         parts[PARTS[place]].append(document)
     for part, share in zip(_HELD_OUT, shares, strict=True):

@@ -15,7 +15,7 @@ from textcat_cli.corpus.records import ColumnNames
 from textcat_cli.errors import some, suggest
 from textcat_cli.tables.table import parse_delimiter, parse_quote
 
-BuiltIn = Literal["reuters", "reuters21578"]
+BuiltIn = Literal["reuters", "reuters21578", "movie_reviews"]
 BUILT_IN: tuple[BuiltIn, ...] = get_args(BuiltIn)
 DEFAULT_SHARE = 0.2
 
@@ -41,6 +41,8 @@ class CorpusOptions(BaseModel):
     test: float | Path | None = Field(None, union_mode="left_to_right")
     split: str | None = None
     folds: int | None = Field(None, ge=2, le=100)
+    repeats: int = Field(1, ge=1, le=1000)
+    seed: int | None = Field(None, ge=0, lt=2**32)
     unlabelled: Literal["skip", "negative"] = "skip"
     text: tuple[str, ...] | None = None
     labels: str | None = None
@@ -77,6 +79,15 @@ class CorpusOptions(BaseModel):
     def preferred(self) -> ColumnNames:
         """The columns that training was read from. They count wherever another file has them."""
         return self._preferred
+
+    @property
+    def is_reuters(self) -> bool:
+        """Either copy. Reuters has a split of its own, and stories in no category."""
+        return self.name in ("reuters", "reuters21578")
+
+    def split_seed(self, config_seed: int) -> int:
+        """The seed that draws the parts and the folds."""
+        return config_seed if self.seed is None else self.seed
 
     def preferring(self, names: ColumnNames) -> Self:
         copy = self.model_copy()
@@ -199,7 +210,9 @@ class CorpusOptions(BaseModel):
             raise ValueError(f"`name: {self.name}` takes one `path`: that of its copy")
         keys = (*FILE_KEYS, "format", "label_names", "markup")
         needless = [key for key in keys if getattr(self, key) is not None]
-        needless += [part for part in ("validation", "test") if getattr(self, part)]
+        for part in ("validation", "test"):
+            asked = getattr(self, part)
+            needless += [part] if asked and (self.is_reuters or isinstance(asked, Path)) else []
         if self.name and needless:
             raise ValueError(
                 f"{self.name} has its own format and split, so `{needless[0]}` does not apply: "

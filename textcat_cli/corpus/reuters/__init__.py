@@ -1,5 +1,5 @@
-"""The two built-in corpora: NLTK's copy of Reuters, and the original Reuters-21578."""
+"""The built-in corpora: Reuters, in NLTK's copy and the original, and NLTK's movie reviews."""
 
-from textcat_cli.corpus.reuters.fetching import fetch, installed, load_built_in
+from textcat_cli.corpus.reuters.fetching import fetch, installed, load_built_in, terms_of_use
 
-__all__ = ["fetch", "installed", "load_built_in"]
+__all__ = ["fetch", "installed", "load_built_in", "terms_of_use"]

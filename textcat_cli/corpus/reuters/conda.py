@@ -9,8 +9,8 @@ from textcat_cli.errors import TextcatError
 
 CLIENTS = ("micromamba", "mamba", "conda")
 COST = (
-    "conda-forge ships Reuters only with the rest of NLTK's data: a 500 MB download that needs "
-    "about 5 GB of disk for a few minutes. Only Reuters (6 MB) is kept."
+    "conda-forge ships NLTK's corpora only all together: a 500 MB download that needs "
+    "about 5 GB of disk for a few minutes. Only this one (under 10 MB) is kept."
 )
 
 
@@ -23,8 +23,8 @@ def find_client() -> str:
     )
 
 
-def download_with_conda(folder: Path) -> Path:
-    """Install the package under `folder`, which the caller deletes, and find Reuters in it."""
+def download_with_conda(folder: Path, name: str = "reuters") -> Path:
+    """Install the package under `folder`, which the caller deletes, and find the corpus in it."""
     prefix = folder / "environment"
     command = [find_client(), "create", "--yes", "--quiet", "--prefix", str(prefix)]
     command += ["--override-channels", "--channel", "conda-forge", "--no-deps", "nltk_data"]
@@ -40,11 +40,11 @@ def download_with_conda(folder: Path) -> Path:
         errors="replace",
         check=False,
     )
-    found = [copy for up in ("", "*/") for copy in prefix.glob(f"{up}nltk_data/corpora/reuters*")]
+    found = [copy for up in ("", "*/") for copy in prefix.glob(f"{up}nltk_data/corpora/{name}*")]
     if finished.returncode or not found:
         last_words = "\n".join(finished.stdout.strip().splitlines()[-5:])
         raise TextcatError(
-            f"{Path(command[0]).name} did not bring Reuters (exit status {finished.returncode}). "
+            f"{Path(command[0]).name} did not bring {name} (exit status {finished.returncode}). "
             "Check the network and the free disk space, or use `textcat data fetch --from PATH`."
             f"\n{last_words}".rstrip()
         )

@@ -22,12 +22,12 @@ _MAX_DOWNLOAD_BYTES = 50_000_000
 _TRUST_PROXY = "NLTK_ALLOW_PROXIED_URLOPEN"
 
 
-def download_nltk_copy(folder: Path) -> Path:
+def download_nltk_copy(folder: Path, name: str = "reuters") -> Path:
     from nltk.downloader import Downloader, ErrorMessage, StartUnzipMessage
 
     def steps() -> Iterator[None]:
         downloader = Downloader(server_index_url=NLTK_INDEX_URL)
-        with closing(downloader.incr_download("reuters", download_dir=str(folder))) as messages:
+        with closing(downloader.incr_download(name, download_dir=str(folder))) as messages:
             for message in messages:
                 if isinstance(message, ErrorMessage):
                     raise OSError(message.message)
@@ -42,11 +42,12 @@ def download_nltk_copy(folder: Path) -> Path:
                 "this machine is set to use a proxy, and NLTK refuses proxies by default. If you "
                 f"trust yours, set the environment variable {_TRUST_PROXY}=1 and try again"
             )
+        title, fetch = ("Reuters", "fetch") if name == "reuters" else (name, f"fetch {name}")
         raise TextcatError(
-            f"NLTK could not download Reuters: {fault}. There are three other ways:\n"
-            "  textcat data fetch --from PATH   installs a reuters.zip or folder that you have\n"
-            "  textcat data fetch --via conda   takes it from conda-forge (a 500 MB download)\n"
-            "  set NLTK_DATA to a folder that holds corpora/reuters.zip or corpora/reuters"
+            f"NLTK could not download {title}: {fault}. There are three other ways:\n"
+            f"  textcat data {fetch} --from PATH   installs a {name}.zip or folder that you have\n"
+            f"  textcat data {fetch} --via conda   takes it from conda-forge (a 500 MB download)\n"
+            f"  set NLTK_DATA to a folder that holds corpora/{name}.zip or corpora/{name}"
         )
     return folder
 

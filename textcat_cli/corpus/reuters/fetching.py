@@ -2,11 +2,12 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from textcat_cli.corpus.records import Corpus
-from textcat_cli.corpus.reuters import nltk_copy, original
+from textcat_cli.corpus.reuters import movie_reviews, nltk_copy, original
 from textcat_cli.corpus.reuters.modapte import BrokenCopyError
 from textcat_cli.corpus.reuters.permissions import make_folder, protect
 from textcat_cli.errors import DataError, warn
@@ -21,7 +22,11 @@ class Collection(Protocol):
     def install(self, source: Path, target: Path) -> None: ...
 
 
-_COLLECTIONS: dict[str, Collection] = {nltk_copy.NAME: nltk_copy, original.NAME: original}
+_COLLECTIONS: dict[str, Collection] = {
+    nltk_copy.NAME: nltk_copy,
+    original.NAME: original,
+    movie_reviews.NAME: movie_reviews,
+}
 
 
 def load_built_in(name: str, path: Path | None = None) -> Corpus:
@@ -30,8 +35,12 @@ def load_built_in(name: str, path: Path | None = None) -> Corpus:
         return collection.read(_existing(path))
     if found := _first_whole(collection):
         return found[1]
-    warn(f"{name} is not on this machine: downloading it (under 10 MB), for research use only.")
+    warn(f"{name} is not on this machine: downloading it (under 10 MB), {terms_of_use(name)}.")
     return collection.read(fetch(name))
+
+
+def terms_of_use(name: str) -> str:
+    return "under CC BY 4.0" if name == movie_reviews.NAME else "for research use only"
 
 
 def installed(name: str) -> Path | None:
@@ -53,7 +62,9 @@ def fetch(name: str, source: Path | Callable[[Path], Path] | None = None) -> Pat
     from textcat_cli.corpus.reuters.downloads import download_nltk_copy, download_original
 
     collection = _COLLECTIONS[name]
-    source = source or (download_nltk_copy if name == nltk_copy.NAME else download_original)
+    source = source or (
+        download_original if name == original.NAME else partial(download_nltk_copy, name=name)
+    )
     target = collection.destination()
     make_folder(target.parent)
     # Beside the target, since the system's temporary folder is often small, or held in memory.

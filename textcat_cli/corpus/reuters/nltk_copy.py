@@ -20,14 +20,14 @@ STORIES = {"training": 7769, "test": 3019}
 
 _INDEX = "cats.txt"
 _ENTRY = re.compile(r"(training|test)/[0-9]{1,9}")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError)
 
 
-def copies() -> Iterator[Path]:
-    """The copies on NLTK's search path, in its order."""
+def copies(name: str = NAME) -> Iterator[Path]:
+    """The copies of a corpus on NLTK's search path, in its order."""
     seen = set()
     for folder in _search_path():
-        for copy in (folder / "corpora" / "reuters.zip", folder / "corpora" / "reuters"):
+        for copy in (folder / "corpora" / f"{name}.zip", folder / "corpora" / name):
             if copy not in seen and os.access(copy, os.F_OK):
                 seen.add(copy)
                 yield copy
@@ -69,10 +69,15 @@ def read(path: Path) -> Corpus:
     return split_stories(stories["training"], stories["test"])
 
 
+def copy_within(source: Path, name: str) -> Path:
+    """`source` itself or, if it is a folder above a copy of the corpus, that copy."""
+    below = (f"corpora/{name}.zip", f"corpora/{name}", f"{name}.zip", name)
+    return next((source / path for path in below if (source / path).exists()), source)
+
+
 def install(source: Path, target: Path) -> None:
-    """Pack a whole copy as NLTK's downloader leaves it. `source` may be a folder above it."""
-    below = ("corpora/reuters.zip", "corpora/reuters", "reuters.zip", "reuters")
-    source = next((source / name for name in below if (source / name).exists()), source)
+    """Pack a whole copy as NLTK's downloader leaves it."""
+    source = copy_within(source, NAME)
     with _opened(source) as read_file:
         files = {name: read_file(name) for name in (_INDEX, *_index(source, read_file))}
         for name in ("README", "stopwords"):
@@ -98,7 +103,7 @@ def _opened(path: Path) -> Iterator[Callable[[str], bytes]]:
             indexes = (name for name in archive.namelist() if name.split("/")[-1] == _INDEX)
             folder = next(indexes, _INDEX).removesuffix(_INDEX)
             yield lambda name: archive.read(folder + name)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise BrokenCopyError(path, NAME, error) from error
 
 
