@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -188,8 +189,8 @@ SLOW = {"sklearn", "nltk", "matplotlib", "scipy.stats"}
     [
         (["--help"], SLOW | {"numpy", "scipy", "rapidfuzz"}),
         (["metrics --help", "metrics chi2 --help"], SLOW | {"numpy", "scipy", "rapidfuzz"}),
-        (["metrics mean 1", "metrics fisher 1 2 3 4", "metrics cdf 1"], SLOW | {"scipy"}),
-        ([f"metrics {x}" for x in ANSWERS if "'" not in x and "--exact" not in x], SLOW),
+        (["metrics mean 1", "metrics cdf 1"], SLOW | {"scipy"}),
+        ([f"metrics {x}" for x in ANSWERS if not re.search("'|--exact|fisher", x)], SLOW),
     ],
     ids=["help", "metrics help", "without scipy", "commands"],
 )

@@ -31,11 +31,10 @@ def test_fisher_agrees_with_exact_fractions(cells):
     assert metrics.fisher(*cells) == approx(sum(w for w in ways if w <= ways[a]) / sum(ways))
 
 
-@given(st.sampled_from([0, 1000, 10**6]), st.lists(st.integers(0, 3000), min_size=4, max_size=4))
-def test_fisher_agrees_with_scipy_on_large_counts(base, extra):
-    cells = np.add(extra, base)
-    expected = stats.fisher_exact(cells.reshape(2, 2)).pvalue
-    assert metrics.fisher(*cells) == approx(expected, rel=1e-6, abs=1e-280)
+def test_fisher_nears_chi2_on_the_largest_counts():
+    n = 749_000_000
+    table = [[n, n + 55_000], [n, n]]
+    assert metrics.fisher(*table[0], *table[1]) == approx(metrics.chi2(table)[1], rel=1e-3)
 
 
 def test_chi2_worked_values():
@@ -100,7 +99,7 @@ def test_kappa_agrees_with_counting_pairs_of_raters(ratings):
     [
         ("fisher", (1, 2, -3, 4), "row 2, column 1: -3 is negative"),
         ("fisher", (1, 2.5, 3, 4), "2.5 is not a whole number"),
-        ("fisher", (10**12, 1, 1, 1), "past the limit"),
+        ("fisher", (3 * 10**9, 1, 1, 1), "past the limit"),
         ("chi2", ([[1, 2], [3]],), "row 2: its length is 1"),
         ("chi2", ([[1, 0], [3, 0]],), "column 2: all its counts are 0"),
         ("chi2", ([[1, 2], [3, math.nan]],), "item 2 of row 2 is nan"),

@@ -9,45 +9,22 @@ import numpy as np
 from textcat_cli.arrays import Floats
 from textcat_cli.metrics import checks
 
-FISHER_MOST = 10**11
+# Past this total, SciPy's 64-bit products can overflow, and its p is then wrong.
+FISHER_MOST = 3 * 10**9
 # Expected counts copied from a book are rounded, so their total may be a little off.
 TOTAL_TOLERANCE = 0.02
 
 
 def fisher(a: int, b: int, c: int, d: int) -> float:
-    """The two-sided p of the table [[a, b], [c, d]].
+    """The two-sided p of the table [[a, b], [c, d]], by SciPy's `fisher_exact`."""
+    from scipy.stats import fisher_exact
 
-    It is the chance, given the margins, of a table no likelier than this one. SciPy has the same
-    test in `scipy.stats`, but importing that takes several times as long as the whole command.
-    """
-    a, b, c, d = map(int, checks.counts([[a, b], [c, d]]).flat)
-    total = a + b + c + d
-    if total > FISHER_MOST:
+    table = checks.counts([[a, b], [c, d]]).astype(np.int64)
+    if (total := table.sum()) > FISHER_MOST:
         raise ValueError(
             f"the counts add up to {total:,}, past the limit of {FISHER_MOST:,}. Use chi2."
         )
-    if 0 in (a + b, c + d, a + c, b + d):
-        return 1.0
-    # Tables with these margins differ by one number. Start from the likeliest of them.
-    shift = (a + b + 1) * (a + c + 1) // (total + 2) - a
-    a, b, c, d = a + shift, b - shift, c - shift, d + shift
-    variance = (a + b) * (c + d) * (a + c) * (b + d) / (total**2 * (total - 1))
-    # By Bernstein's inequality, all tables further off are together too rare for a float.
-    reach = int(40 * math.sqrt(variance)) + 550
-    below, above = _odds(b, a, d, c, reach), _odds(a, b, c, d, reach)
-    odds = np.concatenate([below[::-1], [1.0], above])
-    place = len(below) - shift
-    if not 0 <= place < len(odds):
-        return 0.0
-    # The margin keeps a table that ties with the observed one from being lost to rounding.
-    return float(odds[odds <= odds[place] * (1 + 1e-12)].sum() / odds.sum())
-
-
-def _odds(a: int, b: int, c: int, d: int, reach: int) -> Floats:
-    """How likely the tables with a + 1, a + 2, ... are, relative to this one."""
-    step = np.arange(min(b, c, reach), dtype=float)
-    odds = np.cumprod((b - step) * (c - step) / ((a + step + 1) * (d + step + 1)))
-    return odds[odds >= np.finfo(float).tiny]
+    return float(fisher_exact(table).pvalue)
 
 
 class ChiSquared(NamedTuple):
