@@ -124,6 +124,34 @@ def test_a_repeated_header_is_no_row(read):
         assert read("x,y\n1,2\n\ufeffx,y\n3,4\n") == [("x", "y"), ("1", "2"), ("3", "4")]
 
 
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize("header", ["text,label", "text,kind", "id,text,notes,label"])
+@pytest.mark.parametrize("above", [1, 2, 9, 19, 30])
+def test_rows_above_a_repeated_header_are_kept(read, header, gap, above):
+    lines = [",".join([f"w{n}"] * len(header.split(","))) for n in range(above + 2)]
+    content = "\n".join([header, *lines[:above], gap + header, *lines[above:]])
+    with pytest.warns(TextcatWarning, match="repeat the header"):
+        rows = read(content, expect=["id", "text", "label"])
+    assert [",".join(row) for row in rows] == [header, *lines]
+
+
+def test_rows_above_a_late_header_are_no_title(read):
+    content = "up,a\ndown,b\nleft,a\ntext,label\nright,b\n"
+    with pytest.raises(DataError, match="line 4 looks like the header"):
+        read(content, expect=["text", "label"])
+    rows = read(content, expect=["text", "label"], header=False)
+    assert [",".join(row) for row in rows[1:]] == content.split()
+
+
+@pytest.mark.parametrize(
+    "title", ["Feedback\n", "Title,Our survey\n\n", "By,us\nOn,Monday\nFor,you\nAt,noon\n\n"]
+)
+def test_titles_that_look_like_a_header_or_like_rows(read, title):
+    with pytest.warns(TextcatWarning, match="title"):
+        rows = read(f"{title}text,label\nup,a\n", expect=["text", "label", "feedback", "title"])
+    assert rows == [("text", "label"), ("up", "a")]
+
+
 def test_numbers_are_no_header_unless_told_or_cornered(read):
     assert read("1,5;2\n3,5;4\n") == [("1", "2"), ("1,5", "2"), ("3,5", "4")]
     assert read("7,8\n3,4\n", header=True) == [("7", "8"), ("3", "4")]

@@ -79,7 +79,7 @@ def open_delimited(path: Path, options: TableOptions, names: Collection[str]) ->
             dialect = replace(dialect, spaced=True)
         rows = _read_rows(path, chain(head, lines), dialect)
         table = layout.build_table(
-            path, rows, dialect.sample(head), titles, options.header, pad=False
+            path, rows, dialect.sample(head), titles, options.header, names, pad=False
         )
         kind = options.format or "csv"
         # A table of one column shows no separator, so its format's usual one stands in.

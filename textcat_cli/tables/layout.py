@@ -34,29 +34,34 @@ def count_titles(sample: Sequence[Row], header: bool | None, names: Collection[s
         return 0
     top = sample[: MAX_TITLE_ROWS + 1]
     width = usual_width(row.reach for row in sample)
-    best = max(range(len(top)), key=lambda i: _likeness(top, i, width, names))
-    if named_cells(top[best], names):
-        return best
+    headers = [i for i in range(len(top)) if _may_be_header(top, i, names)]
+    # A title such as "Feedback" is a column name too, but is set apart, or is narrower.
+    if headers[:2] == [0, 1] and _follows_gap(top, 1):
+        return 1
+    if headers:
+        wide = (i for i in headers if named_cells(top[i], names) > 1 or top[i].reach == width)
+        return next(wide, headers[0])
     start = next((i for i, row in enumerate(top) if row.reach >= width), 0)
-    set_apart = start > 0 and top[start].line > top[start - 1].line + 1
-    return start if set_apart or all(row.filled == 1 for row in top[:start]) else 0
+    return start if _follows_gap(top, start) or all(r.filled == 1 for r in top[:start]) else 0
 
 
-def _likeness(top: Sequence[Row], i: int, width: int, names: Collection[str]) -> tuple[int, ...]:
-    """How much row `i` looks like the header."""
-    row, named = top[i], named_cells(top[i], names)
-    rivals = [above for above in top[:i] if above.filled >= row.filled]
-    if not (named and rivals):
-        return named, named > 0 and row.reach == width
-    # A value such as `question` is a name too, so it takes more to outrank an equally full row.
-    unrivalled = not any(named_cells(above, names) for above in rivals)
-    if row.filled == 1:
-        set_apart = row.line > top[i - 1].line + 1
-        wins = i <= 2 and all(above.filled == 1 for above in rivals) and (unrivalled or set_apart)
-    else:
-        terse = all(len(cell.split()) <= 3 for cell in row.cells)
-        wins = named == row.filled or (named > 1 and unrivalled and terse)
-    return (named, row.reach == width, row.filled == 1) if wins else (-1,)
+def _may_be_header(top: Sequence[Row], i: int, names: Collection[str]) -> bool:
+    """Whether row `i` has an expected name, and the rows above it can be a title."""
+    as_full = [above for above in top[:i] if above.filled >= top[i].filled]
+    if not as_full:
+        return named_cells(top[i], names) > 0
+    one_line = len(as_full) == 1 and not named_cells(as_full[0], names)
+    return _is_names(top[i], names) and (one_line or _follows_gap(top, i))
+
+
+def _is_names(row: Row, names: Collection[str]) -> bool:
+    """Whether this is surely a header, and not data that holds a word such as "question"."""
+    short = all(len(cell.split()) <= 3 for cell in row.cells)
+    return short and named_cells(row, names) >= min(row.filled, 2)
+
+
+def _follows_gap(top: Sequence[Row], i: int) -> bool:
+    return i > 0 and top[i].line > top[i - 1].line + 1
 
 
 def build_table(
@@ -65,6 +70,7 @@ def build_table(
     sample: Sequence[Row],
     titles: int,
     header: bool | None,
+    names: Collection[str],
     *,
     pad: bool,
 ) -> Table:
@@ -77,6 +83,13 @@ def build_table(
     first = next(filled, None)
     if first is None:
         raise DataError(f"{path} is empty. Check that it is the right file, and was saved.")
+    late = [row for row in sample[:MAX_TITLE_ROWS] if row.filled > 1 and _is_names(row, names)]
+    if late and header is None and not named_cells(first, names):
+        raise DataError(
+            f"{path}: line {late[0].line} looks like the header, but the rows above it look like "
+            "data. Move it to the top; or, if they are a title, put an empty line below them. "
+            "If it is no header, say with the `header` option whether the first row is one."
+        )
     if above:
         shown = some((repr(" ".join(row.cells).strip()[:40]) for row in above), 3)
         warn(f"{path}: the table starts on line {first.line}; left out as a title: {shown}.")

@@ -49,7 +49,7 @@ def open_workbook(path: Path, options: TableOptions, names: Collection[str]) -> 
         sample = list(islice(rows, layout.SAMPLE_ROWS))
         titles = layout.count_titles(sample, options.header, names)
         table = layout.build_table(
-            path, chain(sample, rows), sample, titles, options.header, pad=True
+            path, chain(sample, rows), sample, titles, options.header, names, pad=True
         )
         yield replace(table, style=TableStyle("xlsx"))
 
