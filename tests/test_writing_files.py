@@ -160,3 +160,16 @@ def test_redirections_cannot_harm_the_input(tmp_path, arguments):
         )
     assert (done.returncode, b"also an input" in done.stderr) == (2, True)
     assert source.read_text() == "text\nwheat\n"
+
+
+def test_the_next_write_clears_what_a_killed_one_left(tmp_path):
+    killed = (
+        "import os, pathlib, sys; from textcat_cli.files import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])): os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", killed, tmp_path / "a"], check=False)
+    assert len(list(tmp_path.iterdir())) == 1
+    with replacing(tmp_path / "b") as under_way:
+        with replacing(tmp_path / "a"):
+            pass
+        assert set(tmp_path.iterdir()) == {tmp_path / "a", under_way}

@@ -5,6 +5,8 @@ devices are written through, and a file keeps its mode.
 """
 
 import csv
+import hashlib
+import io
 import os
 import re
 import shutil
@@ -55,7 +57,7 @@ def replacing(path: Path) -> Iterator[Path]:
         _check_writable(path)
     target, renamable = _real(path), _can_rename_onto(path)
     folder = target.parent if renamable else Path(tempfile.gettempdir())
-    partial = folder / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
+    partial = _new_partial(folder, target)
     try:
         with _naming_failure(path, partial, target):
             partial.touch(0o666 if renamable and not target.exists() else 0o600)
@@ -96,6 +98,24 @@ def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
     """Write one of textcat's own CSV files. For a file that a user names, see `tables.writing`."""
     with text_file(path) as stream:
         csv.writer(stream).writerows([inert(value) for value in row] for row in rows)
+
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
+    """What `write_csv` would write."""
+    stream = io.StringIO()
+    csv.writer(stream).writerows(map(inert, row) for row in rows)
+    return stream.getvalue()
+
+
+def _new_partial(folder: Path, target: Path) -> Path:
+    """Name a temporary file, and remove any that a killed command left for the same target."""
+    prefix = f".{hashlib.sha256(os.fsencode(target)).hexdigest()[:16]}-"
+    # Each write to a device such as /dev/null is its own affair, and may be under way.
+    if not _is_stream(target):
+        with suppress(OSError):
+            for leftover in folder.glob(f"{prefix}*{PARTIAL_SUFFIX}"):
+                leftover.unlink()
+    return folder / f"{prefix}{uuid.uuid4().hex[:16]}{PARTIAL_SUFFIX}"
 
 
 def _status(file: Path | IO[Any]) -> os.stat_result | None:

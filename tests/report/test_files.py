@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 
+from textcat_cli.experiment.report_files import LIST, replace_report_files
 from textcat_cli.report import publish, write_report
 
 HOSTILE = [
@@ -103,13 +104,14 @@ def test_hostile_labels_stay_text(make_run, tmp_path):
 
 def test_only_the_reports_own_stale_files_go(small_run, copy_of):
     run = copy_of(small_run)
-    stale = [run.folder / "figures/figure-4.svg", run.folder / "tables/table-3.csv"]
-    mine = [run.folder / name for name in ("figures/a.svg", "figures/curves.png", "tables/a.csv")]
-    for path in stale + mine:
-        path.parent.mkdir(exist_ok=True)
-        path.write_text("old")
+    stale = {"figures/figure-4.svg": b"old", "tables/table-3.csv": b"old"}
+    replace_report_files(run.folder, stale)
+    mine = ["figures/a.svg", "figures/figure-1.svg", "figures/curves.pdf", "tables/table-1.tex"]
+    for name in mine:
+        (run.folder / name).write_text("mine")
     write_report(run)
-    assert [path for path in stale + mine if path.exists()] == mine
+    assert [name for name in [*stale, *mine] if (run.folder / name).exists()] == mine
+    assert {(run.folder / name).read_text() for name in mine} == {"mine"}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the quoting is a POSIX shell's")
@@ -124,7 +126,7 @@ def test_the_published_set_is_whole_and_holds_no_path(small_run, textcat):
     textcat("report", small_run.folder, "--publish", "out/set")
     page, written = Path("out/set/README.md").read_text("utf-8"), files(Path("out/set"))
     links = {Path(part.partition(")")[0]) for part in page.split("](")[1:]}
-    assert links == written.keys() - {Path("README.md")}
+    assert links == written.keys() - {Path("README.md"), Path(LIST)}
     assert not any(small_run.folder.parent.name.encode() in c for c in written.values())
     textcat("report", small_run.folder, "--publish", "out/set")
     assert files(Path("out/set")) == written

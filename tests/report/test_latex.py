@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from textcat_cli.experiment.report_files import replace_report_files
 from textcat_cli.report import latex, write_report
 from textcat_cli.report.blocks import Column, Table
 
@@ -82,7 +83,7 @@ def test_pdf_figures_are_written_on_request_and_then_kept_up_to_date(make_run, t
     first = figure.read_bytes()
     assert first.startswith(b"%PDF")
     assert b"/Type3" not in first
-    figure.write_bytes(b"old")
+    replace_report_files(run.folder, {"figures/precision-recall.pdf": b"old"})
     textcat("report", run.folder)
     assert figure.read_bytes() == first
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from matplotlib.figure import Figure
 
-# Files of these names are the report's own, and only these are ever replaced or removed.
+# Each chart and table is also saved as a file of its name.
 ChartName = Literal[
     "heat-map",
     "curves",

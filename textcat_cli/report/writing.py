@@ -1,30 +1,31 @@
-"""Writing a report's files. Only files with the report's own names are replaced or removed."""
+"""Writing a report's page, with its figures and tables."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import get_args
 
 from textcat_cli.errors import ConfigError
+from textcat_cli.experiment.report_files import own_report_files, replace_report_files
 from textcat_cli.experiment.results import Run
-from textcat_cli.files import replacing, write_csv, write_text
+from textcat_cli.files import csv_text, write_text
 from textcat_cli.report import document, latex, pages
-from textcat_cli.report.blocks import ChartName, Document, Table, TableName
+from textcat_cli.report.blocks import ChartName, Document, Table
 from textcat_cli.report.drawing import render
 
 # Also published as PNG, for places that show no SVG.
 _COVER: ChartName = "paper-against-ours"
-_METHODS = "methods.tex"
-_TABLE_FILES = {f"{name}.{kind}" for name in get_args(TableName) for kind in ("csv", "tex")}
 
 
 def write_report(run: Run, *, pdf: bool = False) -> Path:
     """Write `report.html`, `methods.tex`, `figures/` and `tables/`, and return the page's path."""
-    report, folder = document.full(run), run.folder
+    return write_document(document.full(run), run.folder, pdf=pdf)
+
+
+def write_document(report: Document, folder: Path, *, pdf: bool = False) -> Path:
     pictures = {chart.name: render(chart) for chart in report.charts}
-    files = {f"{name}.svg": svg for name, svg in pictures.items()}
-    _write_figures(folder, files | _pdf_files(report, folder, pdf), ["svg", "pdf"])
-    _write_tables(folder, report.tables)
-    write_text(folder / _METHODS, latex.paragraph(report.methods))
+    files = {f"figures/{name}.svg": svg for name, svg in pictures.items()}
+    files |= _pdf_files(report, folder, pdf) | _table_files(report.tables)
+    files["methods.tex"] = latex.paragraph(report.methods).encode()
+    replace_report_files(folder, files)
     page = folder / "report.html"
     write_text(page, pages.html(report, pictures))
     return page
@@ -32,9 +33,7 @@ def write_report(run: Run, *, pdf: bool = False) -> Path:
 
 def remove_figures_and_tables(folder: Path) -> None:
     """Remove the files of an earlier report, which may show other results."""
-    _remove(folder / "figures", _figure_files(["svg", "pdf"]))
-    _remove(folder / "tables", _TABLE_FILES)
-    _remove(folder, [_METHODS])
+    replace_report_files(folder, {})
 
 
 def publish(run: Run, folder: Path, *, pdf: bool = False) -> Path:
@@ -53,49 +52,25 @@ def publish(run: Run, folder: Path, *, pdf: bool = False) -> Path:
             "Publish to another folder."
         )
     report = document.for_publishing(run)
-    files = {f"{chart.name}.svg": render(chart) for chart in report.charts}
-    files |= {f"{c.name}.png": render(c, "png") for c in report.charts if c.name == _COVER}
-    files |= _pdf_files(report, folder, pdf)
+    files = {f"figures/{chart.name}.svg": render(chart) for chart in report.charts}
+    files |= {f"figures/{c.name}.png": render(c, "png") for c in report.charts if c.name == _COVER}
+    files |= _pdf_files(report, folder, pdf) | _table_files(report.tables)
     folder.mkdir(parents=True, exist_ok=True)
     write_text(page, pages.markdown(report))  # first, since it marks the folder as ours
-    _write_figures(folder, files, ["svg", "png", "pdf"])
-    _write_tables(folder, report.tables)
+    replace_report_files(folder, files)
     return page
 
 
 def _pdf_files(report: Document, folder: Path, asked: bool) -> dict[str, bytes]:
     """PDF figures that are already there are kept up to date, since a paper may include them."""
-    wanted = asked or any((folder / "figures" / name).exists() for name in _figure_files(["pdf"]))
-    return {f"{chart.name}.pdf": render(chart, "pdf") for chart in report.charts if wanted}
+    wanted = asked or any(name.endswith(".pdf") for name in own_report_files(folder))
+    return {f"figures/{chart.name}.pdf": render(chart, "pdf") for chart in report.charts if wanted}
 
 
-def _figure_files(kinds: Iterable[str]) -> set[str]:
-    return {f"{name}.{kind}" for kind in kinds for name in get_args(ChartName)}
-
-
-def _write_figures(folder: Path, files: dict[str, bytes], kinds: Iterable[str]) -> None:
-    figures = _prepared(folder / "figures", stale=_figure_files(kinds) - files.keys())
-    for name, content in files.items():
-        with replacing(figures / name) as partial:
-            partial.write_bytes(content)
-
-
-def _write_tables(folder: Path, tables: Iterable[Table]) -> None:
-    named = {table.name: table for table in tables}
-    stale = (file for file in _TABLE_FILES if Path(file).stem not in named)
-    folder = _prepared(folder / "tables", stale)
-    for name, table in named.items():
+def _table_files(tables: Iterable[Table]) -> dict[str, bytes]:
+    files = {}
+    for table in tables:
         titles = [column.full_title for column in table.columns]
-        write_csv(folder / f"{name}.csv", [titles, *table.rows])
-        write_text(folder / f"{name}.tex", latex.table(table))
-
-
-def _prepared(folder: Path, stale: Iterable[str]) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    _remove(folder, stale)
-    return folder
-
-
-def _remove(folder: Path, names: Iterable[str]) -> None:
-    for name in names:
-        (folder / name).unlink(missing_ok=True)
+        files[f"tables/{table.name}.csv"] = csv_text([titles, *table.rows]).encode()
+        files[f"tables/{table.name}.tex"] = latex.table(table).encode()
+    return files
