@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from textcat_cli.cli import windows
+from textcat_cli.cli.interrupts import ended_by_ctrl_c
 from textcat_cli.errors import ConfigError, TextcatError, TextcatWarning
 
 COMMANDS = ("init", "run", "report", "compare", "train", "predict", "evaluate", "data", "metrics")
@@ -34,7 +35,8 @@ class Commands(click.Group):
             warnings.simplefilter("always", TextcatWarning)
             warnings.showwarning = _warning_printer()
             try:
-                return super().invoke(ctx)
+                with ended_by_ctrl_c():
+                    return super().invoke(ctx)
             except BrokenPipeError:
                 raise  # click ends quietly when the reader of a pipe has left
             except (TextcatError, OSError) as error:
