@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from textcat_cli.config import Source, load_source
+from textcat_cli.experiment.computation import Computation
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import check_usable
 from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.results import Run
-from textcat_cli.experiment.runner import Progress, run_grid
+from textcat_cli.experiment.runner import run_grid
 from textcat_cli.model.model import Model
+from textcat_cli.work import Progress, Work, quiet
 from textcat_cli.workflows.training import Trained, train_model
-
-
-def _quiet(stage: str, share: float | None) -> None:
-    pass
 
 
 def run(
@@ -26,7 +24,7 @@ def run(
     fresh: bool = False,
     report: bool = True,
     scheduler: str | None = None,
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
 ) -> Run:
     """Run a grid, write its folder and return its results.
 
@@ -38,7 +36,10 @@ def run(
     check_usable(folder)
     with open_executor(jobs, scheduler) as executor:
         progress("Reading the corpus", None)
-        finished = run_grid(Experiment.load(loaded), folder, executor, fresh, progress)
+        experiment = Experiment.load(loaded)
+        work = Work(jobs, progress, folder / "store")
+        computation = Computation(experiment.dataset, executor, work)
+        finished = run_grid(experiment, folder, computation, fresh)
     if report and finished.cells:
         from textcat_cli.report import write_report
 
@@ -55,7 +56,7 @@ def train(
     overrides: Sequence[str] = (),
     cell: str | None = None,
     jobs: int | None = None,
-    progress: Progress = _quiet,
+    progress: Progress = quiet,
 ) -> Model:
     """Run a grid, refit its winner (or `cell`), save it to `out` and return it."""
     return train_with_run(source, Path(out), overrides, cell, jobs, progress).model

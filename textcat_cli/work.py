@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 # Called with the stage's name and the share of it that is done, or None if that is unknown.
 Progress = Callable[[str, float | None], None]
@@ -13,10 +14,11 @@ def quiet(stage: str, share: float | None) -> None:
 
 @dataclass(frozen=True)
 class Work:
-    """`jobs` is the most cores to use, or None for all of them."""
+    """`jobs` is the most cores to use, or None for all. `folder`, if any, is for checkpoints."""
 
     jobs: int | None = None
     progress: Progress = quiet
+    folder: Path | None = None
 
     @property
     def cores(self) -> int:

@@ -135,7 +135,7 @@ def test_runaway_aliases_and_huge_files_are_refused(load):
 @pytest.mark.parametrize("nothing", ["none", "None", "null", "NONE", "~"])
 def test_every_way_to_say_no_stop_list(load, nothing):
     config = load(GRID + f"terms: {{stop_words: {nothing}}}")
-    assert config.cells[0].recipes[0].space.terms.stop_words == ()
+    assert config.cells[0].recipes[0].space.representation.stop_words == ()
 
 
 def test_stop_lists_from_a_file_and_from_nltk(load, tmp_path, monkeypatch):
@@ -147,7 +147,7 @@ def test_stop_lists_from_a_file_and_from_nltk(load, tmp_path, monkeypatch):
     monkeypatch.setenv("NLTK_DATA", str(tmp_path))
     (tmp_path / "mine.txt").write_text("\ufeffsaid, also # why\r\n\r\nmln\r\n", encoding="utf-8")
     config = load(BLOCK + "stop_words: [mine.txt, German]")
-    lists = [cell.recipes[0].space.terms.stop_words for cell in config.cells]
+    lists = [cell.recipes[0].space.representation.stop_words for cell in config.cells]
     assert lists == [("also", "mln", "said"), ("oder", "und")]
 
 

@@ -24,8 +24,8 @@ def npy(array):
 
 
 def test_a_newer_model_is_refused_by_name(model):
-    newer = rewritten(model, "manifest.json", lambda m: json.dumps(json.loads(m) | {"format": 2}))
-    with pytest.raises(DataError, match=r"changed is in model format 2.*Upgrade"):
+    newer = rewritten(model, "manifest.json", lambda m: json.dumps(json.loads(m) | {"format": 99}))
+    with pytest.raises(DataError, match=r"changed is in model format 99.*Upgrade"):
         load_model(newer)
 
 

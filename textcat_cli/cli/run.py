@@ -85,11 +85,13 @@ def _print_plan(config: "Config") -> None:
     print_table("Cells", ["cell", *columns], rows)
 
     plan = Plan.of(config.cells)
-    numbers = {terms: number for number, terms in enumerate(plan.countings, 1)}
+    numbers = {one: number for number, one in enumerate(plan.preparations, 1)}
     stages = [
         [
-            numbers[space.terms.counted],
-            f"{space.local}-{space.global_weight}" + " per category" * space.per_category,
+            numbers[space.representation.preparation],
+            f"{space.local}-{space.global_weight}" + " per category" * space.per_category
+            if space.local
+            else space.representation.name,
             space.reduction,
             space.k,
             len(recipes),
@@ -98,4 +100,8 @@ def _print_plan(config: "Config") -> None:
     ]
     print_table("Shared stages", ["count", "weighting", "reduction", "k", "classifiers"], stages)
     svds = sum(space.reduction == "svd" for space in plan.spaces)
-    click.echo(f"{len(config.cells)} cells. Counts of the terms: {len(numbers)}. SVDs: {svds}.")
+    counts = sum(one.has_terms for one in numbers)
+    encodings = f" Encodings: {len(numbers) - counts}." * (counts < len(numbers))
+    click.echo(
+        f"{len(config.cells)} cells. Counts of the terms: {counts}. SVDs: {svds}.{encodings}"
+    )

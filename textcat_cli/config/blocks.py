@@ -16,6 +16,7 @@ from textcat_cli.config.settings import (
     CELL_SETTINGS,
     ENSEMBLE,
     PLUGIN,
+    Setting,
     block_settings,
     options_of,
 )
@@ -52,25 +53,41 @@ def read_block(node: Node, folder: Path, member: bool = False) -> Block:
     if member:
         allowed = [key for key in allowed if key not in (*CELL_SETTINGS, "members")]
     keys = mapping(node, "a member" if member else "a grid block", allowed, "classifier: mbr")
-    axes = {str(key): read_values(keys[key], key, folder) for key in keys if key in settings}
+    listed = each(keys["members"], "members") if "members" in keys else []
+    members = tuple(_read_member(one, folder) for one in listed)
+    named = read_values(keys["classifier"], "classifier", folder) if "classifier" in keys else []
+    named += [member.axes["classifier"][0] for member in members]
+    axes = {str(key): _read_axis(keys[key], key, folder, named) for key in keys if key in settings}
     if axes.get("k") == []:
         del axes["k"]
     options = {}
     if "options" in keys:
         arguments = mapping(keys["options"], "options", None, "n_estimators: 200")
         options = {str(k): [_typed(v) for v in each(arguments[k], k)] for k in arguments}
-    members = each(keys["members"], "members") if "members" in keys else []
-    block = Block(keys, axes, options, tuple(_read_member(one, folder) for one in members))
+    block = Block(keys, axes, options, members)
     if not member:
         _check_keys_are_used(block)
     return block
 
 
-def read_values(node: Node, key: str, folder: Path) -> list[Any]:
+def _read_axis(node: Node, key: str, folder: Path, classifiers: list[str]) -> list[Any]:
+    """A key's values. A classifier's option must suit each of the block's that takes it.
+
+    Where those read it as different types, it stays as typed, for each to convert.
+    """
+    named = classifiers or [block_settings()["classifier"].default]
+    takers = [options_of(name)[key] for name in named if key in options_of(name)]
+    readings = [read_values(node, key, folder, taker) for taker in takers]
+    if len(set(map(repr, readings))) > 1:
+        return read_values(node, key, folder, Setting(str, None))
+    return readings[0] if readings else read_values(node, key, folder)
+
+
+def read_values(node: Node, key: str, folder: Path, setting: Setting | None = None) -> list[Any]:
     """The distinct values of one key: one, a list, or a range."""
     if key == "k" and isinstance(node, Text) and node.is_null:
         return []
-    adapter = block_settings()[key].adapter
+    adapter = (setting or block_settings()[key]).adapter
     values = []
     for item in each(node, key):
         if isinstance(item, Items) or (isinstance(item, Text) and not item):

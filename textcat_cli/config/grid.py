@@ -1,32 +1,29 @@
 """From blocks to cells."""
 
-import hashlib
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
-from typing import Any
 
 from textcat_cli.config.blocks import MAX_CELLS, Block, too_many
+from textcat_cli.config.cell_ids import Settings, cell_id, ensemble_id, with_distinct_ids
 from textcat_cli.config.checks import refuse
 from textcat_cli.config.resources import Resources
 from textcat_cli.config.settings import (
     CELL_SETTINGS,
     ENSEMBLE,
     MAIN_SETTINGS,
+    OPTION,
+    OPTIONAL_SETTINGS,
     PLUGIN,
     SEED,
     TERM_SETTINGS,
     options_of,
 )
 from textcat_cli.errors import warn
+from textcat_cli.features.term_representation import Terms
 from textcat_cli.pipeline.fitting import new_classifier
-from textcat_cli.pipeline.settings import Cell, Parents, Recipe, Terms, VectorSpace
-
-Settings = dict[str, Any]
-OPTION = "options."  # before the name of a plug-in classifier's argument
+from textcat_cli.pipeline.settings import Cell, Parents, Recipe, VectorSpace
 
 
 class _CannotWork(Exception):
@@ -49,12 +46,13 @@ class Grid:
             if size > MAX_CELLS:
                 refuse(block.source.where, too_many(size))
         distinct = dict.fromkeys(cell for block in blocks for cell in self._cells_of(block))
-        return _with_shared_svds(_with_distinct_ids(list(distinct)))
+        return _with_shared_svds(_with_same_keys(with_distinct_ids(list(distinct))))
 
     @property
     def defaults(self) -> Settings:
         settings = MAIN_SETTINGS | TERM_SETTINGS | CELL_SETTINGS | SEED
-        return {key: setting.default for key, setting in settings.items()} | self.base
+        # The default reduction depends on the encoder, so `_applicable` settles it.
+        return {key: s.default for key, s in settings.items()} | {"reduction": None} | self.base
 
     def _cells_of(self, block: Block) -> Iterator[Cell]:
         defaults, reasons, found = self.defaults, set(), False
@@ -77,17 +75,18 @@ class Grid:
         if chosen["classifier"] != ENSEMBLE:
             settings = _applicable(chosen)
             recipes: tuple[Recipe, ...] = (self._recipe(block, settings),)
-            name = _name(settings, defaults)
+            name = cell_id(settings, defaults)
         else:
             members = [_applicable(chosen | next(_product(member))) for member in block.members]
             recipes = tuple(map(self._recipe, block.members, members))
             inner = defaults | {key: chosen[key] for key in (*CELL_SETTINGS, *SEED)}
-            listed = "+".join(_name(member, inner) for member in members)
+            listed = "+".join(cell_id(member, inner) for member in members)
             agreed = {k: v for k, v in members[0].items() if all(m.get(k) == v for m in members)}
             mixed = dict.fromkeys(("local", "global", "reduction"), "mixed") | {"k": None}
+            mixed |= {key: "mixed" for key in OPTIONAL_SETTINGS if any(key in m for m in members)}
             outer = {key: chosen[key] for key in (*CELL_SETTINGS, *SEED)}
             settings = mixed | agreed | outer | {"classifier": ENSEMBLE, "members": listed}
-            name = "-".join([ENSEMBLE, _digest(listed), *_differences(outer, defaults)])
+            name = ensemble_id(listed, outer, defaults)
         return Cell(recipes, chosen["threshold"], chosen["at_least_one"], name, settings)
 
     def _recipe(self, block: Block, settings: Settings) -> Recipe:
@@ -95,37 +94,47 @@ class Grid:
             inherited = key not in block.axes and key in self.places
             return self.places[key] if inherited else block.source.place_of(key)
 
-        classifier = settings["classifier"]
-        if not settings["ngrams"] and settings["char_ngrams"] == "none":
-            raise _CannotWork("ngrams: 0 leaves no terms. Add char_ngrams: 2-5.")
-        shortest, _, longest = settings["char_ngrams"].partition("-")
-        terms = Terms(
-            stop_words=self.resources.stop_list(settings["stop_words"], where("stop_words")),
-            char_ngrams=(int(shortest), int(longest)) if longest else None,
-            stem=None if settings["stem"] == "none" else settings["stem"],
-            **{key: settings[key] for key in ("min_df", "ngrams", "digits", "title_weight")},
-        )
-        space = VectorSpace(
-            terms,
-            settings["local"],
-            self.resources.part(settings["global"], where("global")),
-            settings["reduction"],
-            settings["k"],
-            self.parents if settings["hierarchy"] else (),
-        )
+        classifier, space = settings["classifier"], self._space(settings, where)
         names = options_of(classifier) or [key for key in settings if key.startswith(OPTION)]
         options = tuple(sorted((key.removeprefix(OPTION), settings[key]) for key in names))
         part = self.resources.part(classifier, where("classifier"), "fit")
         recipe = Recipe(space, settings["k"], part, options, settings["seed"])
         if not isinstance(part, str):
             _check_constructor(recipe, where("classifier"))
-        elif space.reduction == "svd" and new_classifier(recipe).needs_terms:
+        elif not _keeps_terms(space) and new_classifier(recipe).needs_terms:
             boosted = " with a boost" if settings.get("boost", "none") != "none" else ""
-            raise _CannotWork(
-                f"{classifier}{boosted} needs terms, and cannot work on svd coordinates. "
-                "Use reduction: none or truncate."
-            )
+            dense = "svd coordinates. Use reduction: none or truncate"
+            dense = dense if space.representation.has_terms else "an encoder's vectors"
+            raise _CannotWork(f"{classifier}{boosted} needs terms, and cannot work on {dense}.")
         return recipe
+
+    def _space(self, settings: Settings, where: Callable[[str], str]) -> VectorSpace:
+        reduction, k = settings["reduction"], settings["k"]
+        parents = self.parents if settings["hierarchy"] else ()
+        if settings["local"] is None:
+            if reduction == "truncate":
+                raise _CannotWork(
+                    "an encoder has no terms to truncate. Use reduction: none or svd."
+                )
+            encoder = self.resources.encoder(settings["encoder"], where("encoder"))
+            return VectorSpace(encoder, None, None, reduction, k, parents)
+        local, weight = (self.resources.part(settings[w], where(w)) for w in ("local", "global"))
+        return VectorSpace(self._terms(settings, where), local, weight, reduction, k, parents)
+
+    def _terms(self, settings: Settings, where: Callable[[str], str]) -> Terms:
+        if not settings["ngrams"] and settings["char_ngrams"] == "none":
+            raise _CannotWork("ngrams: 0 leaves no terms. Add char_ngrams: 2-5.")
+        shortest, _, longest = settings["char_ngrams"].partition("-")
+        return Terms(
+            stop_words=self.resources.stop_list(settings["stop_words"], where("stop_words")),
+            char_ngrams=(int(shortest), int(longest)) if longest else None,
+            stem=None if settings["stem"] == "none" else settings["stem"],
+            **{key: settings[key] for key in ("min_df", "ngrams", "digits", "title_weight")},
+        )
+
+
+def _keeps_terms(space: VectorSpace) -> bool:
+    return space.representation.has_terms and space.reduction != "svd"
 
 
 def _check_constructor(recipe: Recipe, where: str) -> None:
@@ -145,42 +154,34 @@ def _product(block: Block) -> Iterator[Settings]:
 
 
 def _applicable(chosen: Settings) -> Settings:
-    """Only the settings that mean something to this classifier and reduction."""
-    classifier = chosen["classifier"]
+    """Only the settings that mean something to this classifier, encoder and reduction."""
+    classifier, encoded = chosen["classifier"], chosen.get("encoder", "none") != "none"
     settings = {key: chosen[key] for key in MAIN_SETTINGS}
-    settings |= {key: chosen.get(key, s.default) for key, s in options_of(classifier).items()}
+    settings["reduction"] = settings["reduction"] or (
+        "none" if encoded else MAIN_SETTINGS["reduction"].default
+    )
+    for key, option in options_of(classifier).items():
+        value = chosen.get(key, option.default)
+        as_typed = key in chosen and isinstance(value, str)  # see `_read_axis` in `blocks`
+        settings[key] = option.adapter.validate_python(value) if as_typed else value
     if PLUGIN.fullmatch(classifier):
         settings |= {key: value for key, value in chosen.items() if key.startswith(OPTION)}
-    settings |= {key: chosen[key] for key in (*TERM_SETTINGS, *CELL_SETTINGS, *SEED)}
-    return settings | {"k": None} if chosen["reduction"] == "none" else settings
+    if encoded:
+        settings |= {"local": None, "global": None}
+    else:
+        settings |= {key: chosen[key] for key in TERM_SETTINGS}
+    settings |= {key: chosen[key] for key in (*CELL_SETTINGS, *SEED)}
+    settings |= {key: chosen[key] for key in OPTIONAL_SETTINGS if key in chosen}
+    return settings | {"k": None} if settings["reduction"] == "none" else settings
 
 
-def _name(settings: Settings, defaults: Settings) -> str:
-    """`log-idf-svd80-mbr`, then whatever is not the default. Other cells have no part in it."""
-    reduction = "full" if settings["k"] is None else f"{settings['reduction']}{settings['k']}"
-    main = [settings["local"], settings["global"], reduction, settings["classifier"]]
-    own = {key: setting.default for key, setting in options_of(settings["classifier"]).items()}
-    rest = {key: value for key, value in settings.items() if key not in MAIN_SETTINGS}
-    return "-".join([*main, *_differences(rest, defaults | own)])
-
-
-def _differences(settings: Settings, defaults: Settings) -> Iterator[str]:
-    for key, value in settings.items():
-        if key in defaults and value == defaults[key]:
-            continue
-        shown = f"{value:.12g}" if isinstance(value, float) else str(value)
-        shown = Path(shown).name if key == "stop_words" else shown
-        shown = re.sub(r"[^\w.+-]+", "_", shown.lower() if value is False else shown)
-        yield key.removeprefix(OPTION) + ("" if value is True else f"={shown}")
-
-
-def _with_distinct_ids(cells: list[Cell]) -> list[Cell]:
-    """Two stop lists can share a file name, so a later cell may need more than its name."""
-    named: dict[str, Cell] = {}
+def _with_same_keys(cells: list[Cell]) -> list[Cell]:
+    """Where one cell has an optional setting, the others show its default."""
+    used = [key for key in OPTIONAL_SETTINGS if any(key in cell.settings for cell in cells)]
     for cell in cells:
-        name = f"{cell.id}-{_digest(repr(cell.settings))}" if cell.id in named else cell.id
-        named[name] = replace(cell, id=name)
-    return list(named.values())
+        for key in used:
+            cell.settings.setdefault(key, OPTIONAL_SETTINGS[key].default)
+    return cells
 
 
 def _with_shared_svds(cells: list[Cell]) -> tuple[Cell, ...]:
@@ -194,7 +195,3 @@ def _with_shared_svds(cells: list[Cell]) -> tuple[Cell, ...]:
         return replace(recipe, space=widest.get(replace(recipe.space, k=None), recipe.space))
 
     return tuple(replace(cell, recipes=tuple(map(shared, cell.recipes))) for cell in cells)
-
-
-def _digest(name: str) -> str:
-    return hashlib.sha256(name.encode()).hexdigest()[:6]

@@ -74,6 +74,8 @@ def reading_options(
 
 def _from_mapping(source: Mapping[str, Any], name: str) -> Keys:
     def plain(value: Any) -> Any:
+        if hasattr(value, "tolist"):  # NumPy's arrays and numbers, and a data frame's columns
+            return value.tolist()
         return os.fspath(value) if isinstance(value, os.PathLike) else list(value)
 
     try:

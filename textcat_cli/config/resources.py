@@ -1,4 +1,4 @@
-"""What a config names outside itself: stop lists and plug-ins."""
+"""What a config names outside itself: stop lists, encoders and plug-ins."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from textcat_cli.config.checks import refuse
 from textcat_cli.config.document import MAX_BYTES
 from textcat_cli.config.settings import PLUGIN
 from textcat_cli.errors import ConfigError, suggest
+from textcat_cli.features.representation import REPRESENTATIONS, Representation
 from textcat_cli.features.stop_words import ENGLISH
 from textcat_cli.plugins import Plugin
 
@@ -41,6 +42,12 @@ class Resources:
                 refuse(where, f"stop_words: {error}")
             self._stop_lists[name] = tuple(sorted(set(words)))
         return self._stop_lists[name]
+
+    def encoder(self, name: str, where: str) -> Representation:
+        encoders = {key: kind for key, kind in REPRESENTATIONS.items() if not kind.has_terms}
+        if name not in encoders:
+            refuse(where, f"there is no encoder {name!r}. {suggest(name, ['none', *encoders])}")
+        return encoders[name]()
 
     def part(self, name: str, where: str, method: str = "__call__") -> str | Plugin:
         """A built-in name as it is, or the plug-in, which must be callable or have `method`."""

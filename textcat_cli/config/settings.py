@@ -12,9 +12,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.errors import suggest
 from textcat_cli.features.weights import GLOBAL_WEIGHTS, LOCAL_WEIGHTS
+from textcat_cli.pipeline.fitting import SUPPLIED_ARGUMENTS
 from textcat_cli.pipeline.settings import Reduction
 
 ENSEMBLE = "ensemble"
+OPTION = "options."  # before the name of a plug-in classifier's argument
 PLUGIN = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -84,6 +86,11 @@ def _stop_words(value: Any) -> Any:
     return word(value) if word(value) in ("none", "english") else value
 
 
+def _encoder(value: Any) -> Any:
+    """Our own words in any letter case. A model's name or a folder stays as it was typed."""
+    return word(value) if word(value) in ("none", "english", "multilingual") else value
+
+
 TERM_SETTINGS = {
     "stop_words": Setting(Annotated[str, BeforeValidator(_stop_words)], "english"),
     "min_df": Setting(Annotated[int, Field(ge=1, le=10**9)], 2),
@@ -94,7 +101,7 @@ TERM_SETTINGS = {
     "title_weight": Setting(Annotated[float, Field(ge=0, le=100)], 0.0),
 }
 MAIN_SETTINGS = {
-    "local": Setting(_one_of(LOCAL_WEIGHTS.keys), "log"),
+    "local": Setting(_one_of(LOCAL_WEIGHTS.keys, plugins=True), "log"),
     "global": Setting(_one_of(GLOBAL_WEIGHTS.keys, plugins=True), "entropy"),
     "reduction": Setting(_one_of(lambda: get_args(Reduction)), "svd"),
     "k": Setting(Annotated[int, Field(ge=1, le=10**7)], 100),
@@ -105,6 +112,10 @@ CELL_SETTINGS = {
     "threshold": Setting(Annotated[Any, BeforeValidator(_threshold)], 0.5),
     "at_least_one": Setting(Annotated[bool | Literal["auto"], BeforeValidator(word)], False),
     "hierarchy": Setting(bool, False),
+}
+# A cell's settings hold these only if some block of its grid names them.
+OPTIONAL_SETTINGS = {
+    "encoder": Setting(Annotated[str, BeforeValidator(_encoder)], "none"),
 }
 SEED = {"seed": Setting(Seed, 0)}
 
@@ -118,11 +129,14 @@ def options_of(classifier: str) -> dict[str, Setting]:
     return {
         p.name: Setting(Annotated[p.annotation, BeforeValidator(word)], p.default)
         for p in parameters
-        if p.name != "seed"
+        if p.name not in SUPPLIED_ARGUMENTS
     }
 
 
 def block_settings() -> dict[str, Setting]:
-    """Every key of a block but `members` and `options`, in the order of the CSV columns."""
+    """Every key of a block but `members` and `options`.
+
+    Where classifiers share an option's name, `options_of` has the setting of each.
+    """
     options = {key: s for name in CLASSIFIERS for key, s in options_of(name).items()}
-    return MAIN_SETTINGS | options | TERM_SETTINGS | CELL_SETTINGS | SEED
+    return MAIN_SETTINGS | options | TERM_SETTINGS | CELL_SETTINGS | OPTIONAL_SETTINGS | SEED

@@ -9,7 +9,8 @@ import distributed
 
 from textcat_cli.errors import ConfigError, TextcatError
 from textcat_cli.experiment.store import METHOD
-from textcat_cli.experiment.tasks import Failure, Outcome, Task, Workload, perform
+from textcat_cli.experiment.tasks import Failure, Outcome, Task, perform
+from textcat_cli.experiment.workload import Workload
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 20

@@ -9,7 +9,8 @@ from typing import Protocol
 
 from textcat_cli.errors import TextcatError, warn
 from textcat_cli.experiment.processes import Processes
-from textcat_cli.experiment.tasks import Outcome, Task, Workload, perform
+from textcat_cli.experiment.tasks import Outcome, Result, Task, perform
+from textcat_cli.experiment.workload import Workload
 
 
 class Executor(Protocol):
@@ -63,11 +64,11 @@ def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Ex
         yield executor
 
 
-def execute(tasks: Iterable[Task], executor: Executor) -> Iterator[object]:
+def execute(tasks: Iterable[Task], executor: Executor) -> Iterator[Result]:
     """Run the tasks and those that they hand back; yield their results as they come."""
     waiting = deque(tasks)
     running: set[Future[Outcome]] = set()
-    results: list[object] = []
+    results: list[Result] = []
     warned: set[str] = set()
     while waiting or running:
         while waiting and len(running) < executor.slots:
@@ -76,9 +77,9 @@ def execute(tasks: Iterable[Task], executor: Executor) -> Iterator[object]:
         results = []
         done, running = wait(running, timeout=1, return_when=FIRST_COMPLETED)
         for outcome in (future.result() for future in done):
-            results += [result for result in outcome.results if not hasattr(result, "run")]
+            results += [result for result in outcome.results if not isinstance(result, Task)]
             # Further tasks go first: they hold coordinates, which must not pile up.
-            waiting.extendleft(result for result in outcome.results if hasattr(result, "run"))  # type: ignore[misc]
+            waiting.extendleft(result for result in outcome.results if isinstance(result, Task))
             for message in outcome.warnings:
                 kind = "".join(character for character in message if not character.isdigit())
                 if kind not in warned:

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from typing import Self
 
 from textcat_cli.config import Config
-from textcat_cli.corpus import ColumnNames, load_corpus
+from textcat_cli.corpus import ColumnNames, Corpus, load_corpus
 from textcat_cli.errors import ConfigError, suggest, warn
+from textcat_cli.experiment.digests import corpus_key
 from textcat_cli.experiment.manifest import CorpusEntry
-from textcat_cli.experiment.store import key_of
 from textcat_cli.pipeline.dataset import Dataset, UnknownCategoryError
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """A config with its documents. `read_from` names the columns that they were read from."""
+
     config: Config
     dataset: Dataset
     fingerprint: str
@@ -20,7 +22,10 @@ class Experiment:
 
     @classmethod
     def load(cls, config: Config) -> Self:
-        corpus = load_corpus(config.corpus, config.seed)
+        return cls.of(config, load_corpus(config.corpus, config.seed))
+
+    @classmethod
+    def of(cls, config: Config, corpus: Corpus) -> Self:
         try:
             dataset = Dataset.of(
                 corpus, config.categories, config.corpus.folds, config.refit, config.seed
@@ -43,7 +48,7 @@ class Experiment:
             categories=list(data.categories),
             counts={part: data.labels[rows].sum(axis=0).tolist() for part, rows in parts.items()},
             exclusive=data.exclusive,
-            key=key_of(self.fingerprint, data.categories, data.folds),
+            key=corpus_key(self.fingerprint, data),
         )
 
 

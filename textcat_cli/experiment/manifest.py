@@ -11,7 +11,8 @@ from pydantic import BaseModel
 from textcat_cli.errors import DataError
 from textcat_cli.files import write_text
 
-FORMAT = 1
+# Format 2 adds held-out scores, costs and document ids to the store. Its run.json is as in 1.
+FORMAT = 2
 NAME = "run.json"
 
 
@@ -32,7 +33,7 @@ class CellEntry(BaseModel):
     settings: dict[str, Any]
 
 
-class FailedCell(BaseModel):
+class FailureEntry(BaseModel):
     cell: str
     reason: str
 
@@ -48,7 +49,7 @@ class Manifest(BaseModel):
     timings: dict[str, float]
     computed: int
     reused: int
-    failed: list[FailedCell]
+    failed: list[FailureEntry]
     columns: list[str]
     cells: list[CellEntry]
 

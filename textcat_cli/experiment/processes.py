@@ -15,7 +15,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-from textcat_cli.experiment.tasks import Failure, Outcome, Task, Workload, perform
+from textcat_cli.experiment.tasks import Failure, Outcome, Task, perform
+from textcat_cli.experiment.workload import Workload
 
 ATTEMPTS = 2
 

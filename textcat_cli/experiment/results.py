@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats
 from textcat_cli.errors import ConfigError, DataError, TextcatError, some, suggest
+from textcat_cli.experiment.costs import Cost
 from textcat_cli.experiment.manifest import CellEntry, Manifest, read_manifest
-from textcat_cli.experiment.store import Store, Stored, unpack
+from textcat_cli.experiment.store import Store, StoredCell, unpack
 from textcat_cli.metrics.scoring import ScoreName, Tally
 from textcat_cli.pipeline.dataset import Split
+
+Rows = TypeVar("Rows", Flags, Floats, list[str])
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,13 @@ class CellResult:
     tally: dict[Split, Tally]
     summary: dict[Split, dict[ScoreName, float]]
     break_even: dict[Split, Floats]
-    stored: Stored
+    stored: StoredCell
+    key: str
+
+    @property
+    def cost(self) -> Cost | None:
+        """Its training time, speed and size; None if it was stored in format 1."""
+        return self.stored.cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +49,21 @@ class Run:
     cells: tuple[CellResult, ...]
 
     @classmethod
-    def of(cls, folder: Path, manifest: Manifest, truth: Flags, stored: Sequence[Stored]) -> Self:
+    def of(
+        cls, folder: Path, manifest: Manifest, truth: Flags, stored: Sequence[StoredCell]
+    ) -> Self:
         """`truth` is the validation documents' labels, then the test documents'."""
         parts = _by_split(truth, manifest)
         weights = _weights(parts)
 
-        def result(entry: CellEntry, kept: Stored) -> CellResult:
+        def result(entry: CellEntry, kept: StoredCell) -> CellResult:
             predicted = _by_split(unpack(kept.predictions, truth.shape[1]), manifest)
             tally = {split: Tally.of(parts[split], predicted[split]) for split in parts}
             summary = {split: tally[split].summary(weights) for split in parts}
             break_even = dict(zip(parts, kept.break_even, strict=True))
-            return CellResult(entry.cell, entry.settings, tally, summary, break_even, kept)
+            return CellResult(
+                entry.cell, entry.settings, tally, summary, break_even, kept, entry.key
+            )
 
         return cls(folder, manifest, parts, tuple(map(result, manifest.cells, stored)))
 
@@ -105,6 +118,21 @@ class Run:
             split
         ]
 
+    def scores(self, cell: CellResult, split: Split) -> Floats | None:
+        """Held-out scores, documents × categories; None if the cell was stored in format 1.
+
+        They are rounded to about three digits. A large run keeps only each document's highest,
+        and gives every other category the mean of the rest.
+        """
+        scores = Store(self.folder).load_scores(cell.key, len(self.categories))
+        return None if scores is None else _by_split(scores, self.manifest)[split]
+
+    @cached_property
+    def ids(self) -> dict[Split, list[str]] | None:
+        """The id of each held-out document; None for a run in format 1."""
+        ids = Store(self.folder).load_ids(self.manifest.corpus.key)
+        return None if ids is None else _by_split(ids, self.manifest)
+
     @cached_property
     def ranking(self) -> list[tuple[CellResult, ...]]:
         """Each setting's cells, which differ only in seed, the best mean on validation first.
@@ -141,19 +169,19 @@ def load_run(folder: str | Path) -> Run:
     """Open the results that `run` left in a folder. This runs no code from it."""
     folder = Path(folder)
     manifest, store = read_manifest(folder), Store(folder)
-    truth = store.load(manifest.corpus.key, "truth")
+    truth = store.load_truth(manifest.corpus.key, len(manifest.corpus.categories))
     stored = [kept for entry in manifest.cells if (kept := store.load_cell(entry.key))]
     if truth is None or len(stored) < len(manifest.cells):
         raise DataError(
             f"files in {store.folder} are missing or damaged. "
             f"`textcat run {folder / 'config.yaml'} --out {folder}` computes them again."
         )
-    return Run.of(folder, manifest, unpack(truth[0], len(manifest.corpus.categories)), stored)
+    return Run.of(folder, manifest, truth, stored)
 
 
-def _by_split(table: Flags, manifest: Manifest) -> dict[Split, Flags]:
+def _by_split(table: Rows, manifest: Manifest) -> dict[Split, Rows]:
     cut = manifest.corpus.documents["validation"]
-    parts: dict[Split, Flags] = {"validation": table[:cut], "test": table[cut:]}
+    parts: dict[Split, Rows] = {"validation": table[:cut], "test": table[cut:]}
     return {split: rows for split, rows in parts.items() if len(rows)}
 
 

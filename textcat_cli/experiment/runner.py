@@ -1,71 +1,70 @@
 """Running a grid: compute the cells that the store lacks, then write the run's files."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from textcat_cli.config.settings import MAIN_SETTINGS
-from textcat_cli.errors import counted
 from textcat_cli.experiment import folder as run_folder
-from textcat_cli.experiment.collector import Collector
+from textcat_cli.experiment.checkpoints import Checkpoints
+from textcat_cli.experiment.collector import FailedCell, ScoredCell
+from textcat_cli.experiment.computation import Computation
+from textcat_cli.experiment.costs import Stopwatch
 from textcat_cli.experiment.csv_files import write_csv_files
-from textcat_cli.experiment.executors import Executor, execute
+from textcat_cli.experiment.digests import cell_key
 from textcat_cli.experiment.loading import Experiment
-from textcat_cli.experiment.manifest import CellEntry, FailedCell, Manifest, versions
-from textcat_cli.experiment.plan import Plan
+from textcat_cli.experiment.manifest import CellEntry, FailureEntry, Manifest, versions
+from textcat_cli.experiment.packed_scores import scores_to_keep
 from textcat_cli.experiment.results import Run
-from textcat_cli.experiment.store import Store, Stored, key_of, pack
-from textcat_cli.experiment.tasks import Failure, Scores, Workload
+from textcat_cli.experiment.store import Store, StoredCell, pack
+from textcat_cli.metrics.scoring import break_even
 from textcat_cli.pipeline.dataset import Dataset
+from textcat_cli.pipeline.decision import DecisionRule
 from textcat_cli.pipeline.settings import Cell
 
-# Called with the stage's name and the share of it that is done, or None if that is unknown.
-Progress = Callable[[str, float | None], None]
 
-
-def run_grid(
-    experiment: Experiment, folder: Path, executor: Executor, fresh: bool, progress: Progress
-) -> Run:
+def run_grid(experiment: Experiment, folder: Path, computation: Computation, fresh: bool) -> Run:
     config, dataset, corpus = experiment.config, experiment.dataset, experiment.entry()
-    store, timings = Store(folder), dict[str, float]()
+    store, held_out = Store(folder), np.concatenate(list(dataset.splits.values()))
     with run_folder.claimed(folder):
         if fresh:
             run_folder.clear(folder)
         run_folder.write_config(folder, config)
-        keys = {cell: key_of(corpus.key, cell) for cell in config.cells}
+        keys = {cell: cell_key(corpus.key, cell) for cell in config.cells}
         stored = {cell: kept for cell, key in keys.items() if (kept := store.load_cell(key))}
         missing = [cell for cell in config.cells if cell not in stored]
 
-        def keep(cell: Cell, result: Stored) -> None:
-            store.save(keys[cell], **vars(result))
-            stored[cell] = result
-
-        failed = _compute(missing, dataset, executor, keep, progress, timings) if missing else {}
+        failed: dict[Cell, str] = {}
+        best = scores_to_keep(len(config.cells), len(held_out))
+        for result in computation.score(missing, Checkpoints(store, corpus.key)) if missing else ():
+            if isinstance(result, FailedCell):
+                failed[result.cell] = result.reason
+            else:
+                stored[result.cell] = _decide(result, dataset)
+                store.save_cell(keys[result.cell], stored[result.cell], result.scores, best)
 
         finished = [cell for cell in config.cells if cell in stored]
-        truth = dataset.labels[np.concatenate(list(dataset.splits.values()))]
-        store.save(corpus.key, truth=pack(truth))
+        truth = dataset.labels[held_out]
+        store.save_documents(corpus.key, truth, [dataset.documents[row].id for row in held_out])
         manifest = Manifest(
             name=config.name,
             config=config.resolved,
             corpus=corpus,
             versions=versions(),
-            timings=timings,
+            timings=computation.timings,
             computed=len(missing) - len(failed),
             reused=len(config.cells) - len(missing),
-            failed=[FailedCell(cell=c.id, reason=failed[c]) for c in missing if c in failed],
+            failed=[FailureEntry(cell=c.id, reason=failed[c]) for c in missing if c in failed],
             columns=cell_columns(config.cells),
             cells=[CellEntry(cell=c.id, key=keys[c], settings=c.settings) for c in finished],
         )
         # Through JSON, so that this run is just what `load_run` will give.
-        manifest = Manifest.model_validate_json(manifest.model_dump_json())
-        with _timed(manifest.timings, "write"):
-            run = Run.of(folder, manifest, truth, [stored[cell] for cell in finished])
-            (folder / "report.html").unlink(missing_ok=True)  # it may show other results
-            write_csv_files(run)
+        manifest, watch = Manifest.model_validate_json(manifest.model_dump_json()), Stopwatch()
+        run = Run.of(folder, manifest, truth, [stored[cell] for cell in finished])
+        (folder / "report.html").unlink(missing_ok=True)  # it may show other results
+        write_csv_files(run)
+        manifest.timings["write"] = round(watch.lap(), 3)
         manifest.write(folder)
     return run
 
@@ -76,39 +75,22 @@ def cell_columns(cells: Sequence[Cell]) -> list[str]:
     for cell in cells:
         for key, value in cell.settings.items():
             values.setdefault(key, set()).add(repr(value))
-    varied = [key for key, seen in values.items() if len(seen) > 1 or key == "members"]
+    varied = [k for k, seen in values.items() if len(seen) > 1 or k in ("members", "encoder")]
     return list(dict.fromkeys([*MAIN_SETTINGS, *varied]))
 
 
-def _compute(
-    cells: Sequence[Cell],
-    dataset: Dataset,
-    executor: Executor,
-    keep: Callable[[Cell, Stored], None],
-    progress: Progress,
-    timings: dict[str, float],
-) -> dict[Cell, str]:
-    """Hand each finished cell to `keep`, and return the reasons of those that failed."""
-    plan = Plan.of(cells)
-    with _timed(timings, "count"):
-        progress("Counting terms", None)
-        workload = Workload.of(dict(plan.count(dataset)), dataset)
-    with _timed(timings, "fit"):
-        stage = f"Running {counted(len(cells), 'cell')}"
-        progress(stage, 0)
-        executor.share(workload)
-        tasks, expected = plan.tasks(dataset)
-        collector = Collector(cells, dataset, expected)
-        for result in execute(tasks, executor):
-            assert isinstance(result, Scores | Failure)
-            for cell, finished in collector.add(result):
-                keep(cell, finished)
-            progress(stage, collector.share_done)
-    return collector.failed
-
-
-@contextmanager
-def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
-    started = time.perf_counter()
-    yield
-    timings[stage] = round(time.perf_counter() - started, 3)
+def _decide(scored: ScoredCell, dataset: Dataset) -> StoredCell:
+    """Turn scores into labels. Any thresholds are tuned on validation before test is labelled."""
+    cell, rule = scored.cell, DecisionRule.of(scored.cell, dataset)
+    first = len(dataset.documents) - len(scored.scores)
+    predictions, break_evens = [], []
+    for split, rows in dataset.splits.items():
+        scores, truth = scored.scores[rows - first], dataset.labels[rows]
+        if split == "validation" and isinstance(cell.threshold, str) and not rule.exclusive:
+            rule, predicted = rule.tuned(scores, truth, cell.threshold == "per_category")
+        else:
+            predicted = rule.assign(scores)
+        predictions.append(predicted)
+        break_evens.append(break_even(truth, scores))
+    predicted_bits = pack(np.vstack(predictions))
+    return StoredCell(predicted_bits, np.array(break_evens), rule.thresholds, scored.cost)

@@ -1,10 +1,13 @@
-"""Finished cells, each in a file named by a digest of all that went into it."""
+"""The files in a run's `store/`: one per finished cell, and one for the held-out documents.
 
-import dataclasses
-import hashlib
+Each is an `.npz` named by a digest from `digests`. All of their tables list the validation
+documents and then the test ones. Format 1 has no scores, costs or ids.
+"""
+
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,34 +16,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_cli.arrays import Flags, Floats
+from textcat_cli.experiment.costs import Cost
+from textcat_cli.experiment.packed_scores import pack_scores, unpack_scores
 from textcat_cli.files import replacing
 
 # Raise this with any change that alters a result, so that stored cells are computed again.
 METHOD = 1
 
-
-def key_of(*parts: object) -> str:
-    """A digest of the method's version and of `parts`: plain values, arrays and records."""
-    return hashlib.sha256(json.dumps([METHOD, *parts], default=_plain).encode()).hexdigest()[:32]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return hashlib.sha256(value.tobytes()).hexdigest()
-    return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
+_DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)
-class Stored:
-    """What is kept of a cell.
+class StoredCell:
+    """What is kept of a cell, but for its scores, which are large and read only on request.
 
-    `predictions` is packed bits, validation documents then test ones by categories;
-    `break_even` has a row for each of those parts that exists.
+    `predictions` is documents × categories, packed eight to a byte. `break_even` has a row for
+    each of validation and test that exists.
     """
 
     predictions: NDArray[np.uint8]
     break_even: Floats
     thresholds: Floats
+    cost: Cost | None
 
 
 def pack(table: Flags) -> NDArray[np.uint8]:
@@ -52,33 +49,68 @@ def unpack(bits: NDArray[np.uint8], columns: int) -> Flags:
 
 
 class Store:
+    """Every `load` gives None for a file that is missing, damaged or another key's."""
+
     def __init__(self, run_folder: Path) -> None:
         self.folder = run_folder / "store"
 
+    def save_cell(self, key: str, cell: StoredCell, scores: Floats, best: int) -> None:
+        """Keep the cell, with each document's `best` highest scores."""
+        cost = cell.cost or Cost()
+        log_odds, columns = pack_scores(scores, best)
+        self.save(
+            key,
+            predictions=cell.predictions,
+            break_even=cell.break_even,
+            thresholds=cell.thresholds,
+            cost=np.array([cost.training_seconds, cost.seconds_per_document, cost.size]),
+            log_odds=log_odds,
+            columns=columns,
+        )
+
+    def load_cell(self, key: str) -> StoredCell | None:
+        arrays = self.load(key, "predictions", "break_even", "thresholds", optional=["cost"])
+        if not arrays:
+            return None
+        predictions, break_even, thresholds, cost = arrays
+        cost = None if cost is None else Cost(*cost.tolist())
+        return StoredCell(predictions, break_even, thresholds, cost)
+
+    def load_scores(self, key: str, categories: int) -> Floats | None:
+        arrays = self.load(key, "log_odds", "columns")
+        return unpack_scores(arrays[0], arrays[1], categories) if arrays else None
+
+    def save_documents(self, key: str, truth: Flags, ids: Sequence[str]) -> None:
+        # As JSON, since an array of strings would pad every id to the longest.
+        self.save(key, truth=pack(truth), ids=np.frombuffer(json.dumps(ids).encode(), np.uint8))
+
+    def load_truth(self, key: str, categories: int) -> Flags | None:
+        arrays = self.load(key, "truth")
+        return unpack(arrays[0], categories) if arrays else None
+
+    def load_ids(self, key: str) -> list[str] | None:
+        arrays = self.load(key, "ids")
+        return json.loads(arrays[0].tobytes()) if arrays else None
+
     def save(self, key: str, **arrays: Any) -> None:
         self.folder.mkdir(exist_ok=True)
-        with replacing(self.folder / f"{key}.npz") as partial, partial.open("wb") as file:
-            np.savez_compressed(file, key=key, **arrays)
+        with (
+            replacing(self.folder / f"{key}.npz") as partial,
+            # `np.savez_compressed` has no quick level, and a grid writes hundreds of these.
+            zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            for name, array in {"key": key, **arrays}.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                    np.save(file, array, allow_pickle=False)
 
-    def load(self, key: str, *names: str) -> list[Any] | None:
-        """The named arrays, or None if the file is missing, damaged or another key's."""
+    def load(self, key: str, *names: str, optional: Sequence[str] = ()) -> list[Any] | None:
         try:
             with (self.folder / f"{key}.npz").open("rb") as file, np.load(file) as arrays:
-                return [arrays[name] for name in names] if arrays["key"] == key else None
-        except (
-            OSError,
-            EOFError,
-            KeyError,
-            ValueError,
-            RuntimeError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ):
+                if arrays["key"] != key:
+                    return None
+                return [*(arrays[name] for name in names), *map(arrays.get, optional)]
+        except _DAMAGE:
             return None
-
-    def load_cell(self, key: str) -> Stored | None:
-        arrays = self.load(key, "predictions", "break_even", "thresholds")
-        return Stored(*arrays) if arrays else None
 
     def clear(self) -> None:
         for file in self.folder.glob(f"{'[0-9a-f]' * 32}.npz"):

@@ -6,27 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcat_cli.arrays import Floats, Indices
-from textcat_cli.features import TermCounter
+from textcat_cli.features.representation import Vectoriser
 from textcat_cli.pipeline.fitting import FittedPipeline
 
 
 @dataclass(frozen=True)
 class Example:
+    """A training document that a model may cite: its id, and how its text begins."""
+
     id: str
     opening: str
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """`rows` gives, for each head, which of the model's training documents it learned from."""
+    """`representation` is the registered name of what made `vectoriser`.
 
-    counter: TermCounter
-    heads: tuple[FittedPipeline, ...]
+    For each pipeline whose classifier cites documents, `rows` says which of the model's examples
+    it learned from.
+    """
+
+    representation: str
+    vectoriser: Vectoriser
+    pipelines: tuple[FittedPipeline, ...]
     rows: tuple[Indices, ...]
 
     def scores(self, texts: Sequence[str], categories: int) -> Floats:
-        counts = self.counter.transform(texts)
+        rows = self.vectoriser.transform(texts)
         scores = np.zeros((len(texts), categories))
-        for head in self.heads:
-            scores[:, head.group.categories] = head.scores(counts)
+        for pipeline in self.pipelines:
+            scores[:, pipeline.group.categories] = pipeline.scores(rows)
         return scores

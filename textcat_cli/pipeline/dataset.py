@@ -1,4 +1,4 @@
-"""A corpus as a study sees it: chosen categories, a table of labels, and what is fitted on what."""
+"""A corpus as a run sees it: chosen categories, a table of labels, and what is fitted on what."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -85,9 +85,9 @@ class Dataset:
         )
         known = np.concatenate([train, validation])
         if folds:
-            turn = assign_folds(documents[: len(known)], folds, seed)
+            fold_of = assign_folds(documents[: len(known)], folds, seed)
             train = validation = known
-            fits = [Fold(known[turn != i], known[turn == i]) for i in range(folds)]
+            fits = [Fold(known[fold_of != i], known[fold_of == i]) for i in range(folds)]
             fits.append(Fold(known, test))
         elif refit:
             fits = [Fold(train, validation), Fold(known, test)]

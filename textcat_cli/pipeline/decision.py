@@ -18,7 +18,12 @@ CROSS_FITS = 5
 
 @dataclass(frozen=True)
 class DecisionRule:
-    """`parents` holds (child, parent) columns, each parent before its own children."""
+    """How scores become labels.
+
+    `parents` holds (child, parent) columns, each parent before its own children. If `exclusive`,
+    a document gets its best category alone. `at_least_one` gives the best category to a document
+    that reaches no threshold.
+    """
 
     thresholds: Floats
     parents: tuple[tuple[int, int], ...]
@@ -56,15 +61,16 @@ class DecisionRule:
     def tuned(
         self, scores: Floats, truth: Flags, per_category: bool
     ) -> tuple["DecisionRule", Flags]:
-        """The rule with the best F1 on these documents, and labels for them that do not flatter.
+        """The rule with the best F1 on these documents, and cross-fitted labels for them.
 
-        For those labels, each fifth of the documents gets thresholds tuned on the other four.
+        Labels from thresholds tuned on the same documents would score too well, so each fifth
+        of the documents is labelled with thresholds tuned on the other four.
         """
-        turns = np.arange(len(truth)) % CROSS_FITS
+        folds = np.arange(len(truth)) % CROSS_FITS
         raised = scores.copy()
         if self.at_least_one:  # a document's best category is assigned at any shared threshold
             raised[np.arange(len(scores)), self._best(scores)] = 1
-        shared, own = _histogram(raised, truth, turns), _histogram(scores, truth, turns)
+        shared, own = _histogram(raised, truth, folds), _histogram(scores, truth, folds)
 
         def fitted_on(chosen: Flags) -> DecisionRule:
             pooled = _sweep(shared[chosen]).score("micro_f1")
@@ -77,9 +83,9 @@ class DecisionRule:
             return replace(self, thresholds=thresholds)
 
         assigned = np.zeros_like(truth)
-        for turn in range(CROSS_FITS):
-            others = fitted_on(np.arange(CROSS_FITS) != turn)
-            assigned[turns == turn] = others.assign(scores[turns == turn])
+        for fold in range(CROSS_FITS):
+            others = fitted_on(np.arange(CROSS_FITS) != fold)
+            assigned[folds == fold] = others.assign(scores[folds == fold])
         return fitted_on(np.ones(CROSS_FITS, bool)), assigned
 
     def _best(self, scores: Floats) -> Indices:
@@ -88,11 +94,11 @@ class DecisionRule:
         return np.asarray(roots[scores[:, roots].argmax(axis=1)])
 
 
-def _histogram(scores: Floats, truth: Flags, turns: Indices) -> Indices:
-    """Document counts by turn, truth, the number of candidates reached, and category."""
+def _histogram(scores: Floats, truth: Flags, folds: Indices) -> Indices:
+    """Count documents per (cross-fitting fold, true label, threshold bin, category)."""
     shape = (CROSS_FITS, 2, len(CANDIDATES) + 1, truth.shape[1])
     reached = np.searchsorted(CANDIDATES, scores, side="right")
-    places = np.ravel_multi_index((turns[:, None], truth, reached, np.arange(shape[-1])), shape)
+    places = np.ravel_multi_index((folds[:, None], truth, reached, np.arange(shape[-1])), shape)
     return np.bincount(places.ravel(), minlength=np.prod(shape)).reshape(shape)
 
 

@@ -1,21 +1,26 @@
 """Fitting a recipe. Runs and saved models both come through here.
 
-A recipe is a *head* (weights, reduction, classifier) for each *group* of categories. Usually
-one group holds them all; per-category weights and parents make more.
+A recipe becomes one pipeline (weights, reduction, classifier) for each group of categories.
+Usually one group holds them all; per-category weights and parents make more.
 """
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats, Indices, Sparse, Vectors
-from textcat_cli.classifiers.base import CLASSIFIERS, Categoriser
+from textcat_cli.classifiers.base import Categoriser
 from textcat_cli.classifiers.foreign import Foreign
-from textcat_cli.features import SVD, Weighting
-from textcat_cli.features.reduction import lengths, unit_length
-from textcat_cli.pipeline.settings import Recipe, VectorSpace
+from textcat_cli.features.reduction import SVD, lengths, unit_length
+from textcat_cli.features.representation import Vectoriser
+from textcat_cli.features.weights import Weighting
+from textcat_cli.pipeline.settings import Recipe, VectorSpace, loaded
+
+# Constructor arguments that are no config keys: a classifier that names one is given its value.
+SUPPLIED_ARGUMENTS = ("seed", "encoder", "work", "first_fit")
 
 
 @dataclass(frozen=True)
@@ -36,15 +41,15 @@ class CategoryGroup:
 
 @dataclass(frozen=True)
 class Training:
-    """All that a fit may see. `kinds` has the kind of each term."""
+    """All that a fit may see. `exclusive` says that every document has exactly one label."""
 
-    counts: Sparse
-    kinds: Indices
+    vectoriser: Vectoriser
+    rows: Vectors
     labels: Flags
     exclusive: bool
 
-    def counts_of(self, group: CategoryGroup) -> Sparse:
-        return self.counts if group.parent is None else self.counts[group.rows(self.labels)]
+    def rows_of(self, group: CategoryGroup) -> Vectors:
+        return self.rows if group.parent is None else self.rows[group.rows(self.labels)]
 
 
 def groups_of(space: VectorSpace, categories: Sequence[str], labels: Flags) -> list[CategoryGroup]:
@@ -61,64 +66,86 @@ def groups_of(space: VectorSpace, categories: Sequence[str], labels: Flags) -> l
 
 
 @dataclass(frozen=True)
+class FittedSpace:
+    """The steps between a vectoriser's rows and a classifier. Either may be absent."""
+
+    weighting: Weighting | None
+    svd: SVD | None
+
+    def weighted(self, rows: Vectors) -> Vectors:
+        return self.weighting.transform(rows) if self.weighting else rows
+
+    def coordinates(self, rows: Vectors) -> Vectors:
+        """Weighted and reduced, but not yet scaled to length 1."""
+        weighted = self.weighted(rows)
+        return self.svd.project(weighted) if self.svd else weighted
+
+    def narrowed(self, k: int | None) -> "FittedSpace":
+        """With only the first `k` of the SVD's dimensions."""
+        return replace(self, svd=self.svd.sliced(k)) if self.svd and k else self
+
+
+@dataclass(frozen=True)
 class FittedPipeline:
     group: CategoryGroup
-    weighting: Weighting
-    svd: SVD | None
+    space: FittedSpace
     classifier: Categoriser
 
-    def vectors(self, counts: Sparse) -> Vectors:
-        weighted = self.weighting.transform(counts)
-        return self.svd.transform(weighted) if self.svd else unit_length(weighted)
+    def vectors(self, rows: Vectors) -> Vectors:
+        """The classifier's input, from a vectoriser's rows."""
+        return rows if self.classifier.reads_texts else unit_length(self.space.coordinates(rows))
 
-    def scores(self, counts: Sparse) -> Floats:
+    def scores(self, rows: Vectors) -> Floats:
         """Documents × the group's categories."""
-        return self.classifier.scores(self.vectors(counts))
+        return self.classifier.scores(self.vectors(rows))
 
-    def pushes(self, counts: Sparse, category: int) -> Floats:
-        """How far each term of one document pushes it towards a category: value × slope."""
-        weighted = self.weighting.transform(counts)
+    def contributions(self, counts: Sparse, category: int) -> Floats:
+        """What each term of one document adds to a category: its weight × the score's slope."""
+        weighting, svd = self.space.weighting, self.space.svd
+        weighted = self.space.weighted(counts)
         slopes = self.classifier.slopes(self.vectors(counts), self.group.categories.index(category))
-        slopes = (
-            self.svd.vectors_[weighted.indices] @ slopes if self.svd else slopes[weighted.indices]
-        )
-        length = lengths(self.svd.project(weighted) if self.svd else weighted)[0]
-        kept = self.weighting.kept_
-        pushes = np.zeros(counts.shape[1])
+        slopes = svd.vectors_[weighted.indices] @ slopes if svd else slopes[weighted.indices]
+        length = lengths(self.space.coordinates(counts))[0]
+        kept = weighting.kept_ if weighting else None
+        contributions = np.zeros(counts.shape[1])
         if length:
             columns = weighted.indices if kept is None else kept[weighted.indices]
-            pushes[columns] = weighted.data * slopes / length
-        return pushes
+            contributions[columns] = weighted.data * slopes / length
+        return contributions
 
 
-def new_classifier(recipe: Recipe) -> Categoriser:
+def new_classifier(recipe: Recipe, **supplied: Any) -> Categoriser:
+    """An unfitted classifier. `supplied` offers values for some of `SUPPLIED_ARGUMENTS`."""
     options = dict(recipe.options)
     if not isinstance(recipe.classifier, str):
         theirs = recipe.classifier.load()
         return Foreign(theirs(**options) if callable(theirs) else theirs, recipe.seed)
-    kind = CLASSIFIERS[recipe.classifier]
-    if "seed" in inspect.signature(kind).parameters:
-        options["seed"] = recipe.seed
-    return kind(**options)
+    supplied |= {"seed": recipe.seed, "encoder": recipe.space.representation}
+    accepted = inspect.signature(recipe.classifier_class).parameters
+    options |= {name: value for name, value in supplied.items() if name in accepted}
+    return recipe.classifier_class(**options)
 
 
-def fit_space(
-    space: VectorSpace, group: CategoryGroup, training: Training
-) -> tuple[Weighting, SVD | None]:
-    """Fit the weights and the reduction."""
-    counts, inside = training.counts_of(group), group.labels(training.labels)[:, 0]
-    keep = space.k if space.reduction == "truncate" else None
-    weighting = Weighting(space.local, space.weight, keep)
-    weighting.fit(counts, inside, space.terms.kinds(training.kinds))
+def fit_space(space: VectorSpace, group: CategoryGroup, training: Training) -> FittedSpace:
+    """Fit the weights and the reduction, which all the recipes of a space can share."""
+    rows, weighting = training.rows_of(group), None
+    if space.local and space.global_weight:
+        keep = space.k if space.reduction == "truncate" else None
+        weighting = Weighting(loaded(space.local), loaded(space.global_weight), keep)
+        weighting.fit(rows, group.labels(training.labels)[:, 0], training.vectoriser.kinds)
+        # The weights are learned now, so a plug-in's function need not travel with them.
+        weighting.global_weight = str(space.global_weight)
+    fitted = FittedSpace(weighting, None)
     if space.reduction == "svd" and space.k:
-        return weighting, SVD(space.k).fit(weighting.transform(counts))
-    return weighting, None
+        return FittedSpace(weighting, SVD(space.k).fit(fitted.weighted(rows)))
+    return fitted
 
 
-def fit_pipeline(recipe: Recipe, group: CategoryGroup, training: Training) -> FittedPipeline:
-    weighting, svd = fit_space(recipe.space, group, training)
-    sliced = svd.sliced(recipe.k) if svd and recipe.k else None
-    head = FittedPipeline(group, weighting, sliced, new_classifier(recipe))
-    vectors = head.vectors(training.counts_of(group))
-    head.classifier.learn(vectors, group.labels(training.labels), training.exclusive)
-    return head
+def fit_pipeline(
+    recipe: Recipe, group: CategoryGroup, training: Training, **supplied: Any
+) -> FittedPipeline:
+    space = fit_space(recipe.space, group, training).narrowed(recipe.k)
+    pipeline = FittedPipeline(group, space, new_classifier(recipe, **supplied))
+    vectors = pipeline.vectors(training.rows_of(group))
+    pipeline.classifier.learn(vectors, group.labels(training.labels), training.exclusive)
+    return pipeline

@@ -1,14 +1,12 @@
-"""What a cell is. Equal records do equal work, which is how stages come to be shared."""
+"""The settings of a cell, as frozen records. Equal records do equal work, so it is done once."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
-
-from textcat_cli.arrays import Indices
-from textcat_cli.classifiers.base import CLASSIFIERS
-from textcat_cli.features import TermCounter
-from textcat_cli.features.weights import GLOBAL_WEIGHTS, GlobalWeight, Kinds, is_per_category
+from textcat_cli.classifiers.base import CLASSIFIERS, Categoriser
+from textcat_cli.classifiers.foreign import Foreign
+from textcat_cli.features.representation import Representation
+from textcat_cli.features.weights import GLOBAL_WEIGHTS, is_per_category
 from textcat_cli.plugins import Plugin
 
 Reduction = Literal["svd", "truncate", "none"]
@@ -17,53 +15,33 @@ Threshold = float | Literal["shared", "per_category"]
 Parents = tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
-class Terms:
-    """The options of a `TermCounter`, with the stop list spelled out.
-
-    `title_weight` is the length of the first line's terms beside the whole text's, 0 for none.
-    """
-
-    stop_words: tuple[str, ...]
-    min_df: int
-    ngrams: int
-    char_ngrams: tuple[int, int] | None
-    digits: bool
-    stem: str | None
-    title_weight: float
-
-    def counter(self) -> TermCounter:
-        options = {name: value for name, value in vars(self).items() if name != "title_weight"}
-        return TermCounter(**options, title=self.title_weight > 0)
-
-    def kinds(self, of_term: Indices) -> Kinds:
-        return Kinds(of_term, np.array([1, 1, self.title_weight]))
-
-    @property
-    def counted(self) -> "Terms":
-        """Only what decides the raw counts."""
-        return replace(self, min_df=1, title_weight=float(self.title_weight > 0))
+def loaded(part: str | Plugin) -> Any:
+    """A built-in name as it is, or the object that a plug-in names."""
+    return part if isinstance(part, str) else part.load()
 
 
 @dataclass(frozen=True)
 class VectorSpace:
-    """How documents become vectors. Under `svd`, `k` is the largest that the grid asks for."""
+    """How documents become a classifier's input.
 
-    terms: Terms
-    local: str
-    global_weight: str | Plugin
+    The two weights are None where the representation has no terms. Under `svd`, `k` is the
+    largest that the grid asks for. With `parents`, a child is learned from its parent's documents.
+    """
+
+    representation: Representation
+    local: str | Plugin | None
+    global_weight: str | Plugin | None
     reduction: Reduction
     k: int | None
     parents: Parents = ()
 
     @property
-    def weight(self) -> GlobalWeight:
-        named = self.global_weight
-        return GLOBAL_WEIGHTS[named] if isinstance(named, str) else named.load()
-
-    @property
     def per_category(self) -> bool:
-        return is_per_category(self.weight)
+        """True if the global weight differs by category, so that each needs a fit of its own."""
+        if self.global_weight is None:
+            return False
+        weight = loaded(self.global_weight)
+        return is_per_category(GLOBAL_WEIGHTS[weight] if isinstance(weight, str) else weight)
 
 
 @dataclass(frozen=True)
@@ -75,10 +53,21 @@ class Recipe:
     classifier: str | Plugin
     options: tuple[tuple[str, Any], ...]
     seed: int
+    # Python holds 1, 1.0 and True equal, but an estimator may read each differently.
+    _options_as_typed: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_options_as_typed", repr(self.options))
 
     @property
-    def separable(self) -> bool:
-        return isinstance(self.classifier, str) and CLASSIFIERS[self.classifier].separable
+    def classifier_class(self) -> type[Categoriser]:
+        return CLASSIFIERS[self.classifier] if isinstance(self.classifier, str) else Foreign
+
+    @property
+    def code(self) -> list[str]:
+        """The plug-ins that labelling a new text would call. A global weight is only learned."""
+        parts = (self.space.representation.code, self.space.local, self.classifier)
+        return [str(part) for part in parts if ":" in str(part)]
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,17 @@ from pathlib import Path
 
 from textcat_cli.config import Config, Source, load_source, override_key
 from textcat_cli.errors import ConfigError, DataError, suggest
+from textcat_cli.experiment.computation import Computation
+from textcat_cli.experiment.digests import cell_key
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import CONFIG, check_usable, is_run
 from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.results import Run, load_run
-from textcat_cli.experiment.runner import Progress, run_grid
-from textcat_cli.experiment.store import key_of
+from textcat_cli.experiment.runner import run_grid
 from textcat_cli.model.file import save_model
 from textcat_cli.model.model import Model
 from textcat_cli.pipeline.settings import Cell
+from textcat_cli.work import Progress, Work
 from textcat_cli.workflows.refitting import fit_model
 
 _PLACES = ("corpus.path", "corpus.validation", "corpus.test", "plugins")
@@ -55,17 +57,21 @@ def train_model(
                 "there is no validation part to choose a cell by. "
                 "Name one with --cell, or set corpus.validation or corpus.folds."
             )
-        run = run or run_grid(experiment, folder, executor, False, progress)
+        work = Work(jobs, progress, (run.folder if run else folder) / "store")
+        computation = Computation(experiment.dataset, executor, work)
+        run = run or run_grid(experiment, folder, computation, fresh=False)
         if not cell_id and not run.winner:
             run.raise_for_failures()
         cell = _cell(config, cell_id or run.ranking[0][0].id)
         run.cell(cell.id)  # raises the reason if that cell failed
-        if key_of(experiment.entry().key, cell) not in {entry.key for entry in run.manifest.cells}:
+        if cell_key(experiment.entry().key, cell) not in {
+            entry.key for entry in run.manifest.cells
+        }:
             raise DataError(
                 f"the documents, the settings or textcat's method have changed since the run in "
                 f"{run.folder}, so its scores and thresholds no longer hold. Run it again first."
             )
-        model = fit_model(experiment, run, cell, executor, progress)
+        model = fit_model(experiment, run, cell, computation)
     progress("Saving the model", None)
     out.parent.mkdir(parents=True, exist_ok=True)
     save_model(model, out)
@@ -92,9 +98,9 @@ def _cell(config: Config, name: str) -> Cell:
     cells = {cell.id: cell for cell in config.cells}
     if name not in cells:
         raise ConfigError(f"the grid has no cell {name!r}. {suggest(name, cells, most=8)}")
-    if not all(isinstance(recipe.classifier, str) for recipe in cells[name].recipes):
+    if code := [part for recipe in cells[name].recipes for part in recipe.code]:
         raise ConfigError(
-            f"{name} cannot become a model: a model file holds no code, and so no `module:name` "
-            "classifier. Choose a cell of built-in classifiers with --cell."
+            f"{name} cannot become a model: a model file holds no code, and so not {code[0]}. "
+            "Choose a cell without it with --cell."
         )
     return cells[name]

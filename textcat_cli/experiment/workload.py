@@ -1,0 +1,76 @@
+"""What every worker is given once: the prepared documents, their labels and the folds."""
+
+from dataclasses import dataclass, field
+
+from textcat_cli.arrays import Flags, Indices, Vectors
+from textcat_cli.features.representation import Prepared, Representation
+from textcat_cli.pipeline.dataset import Dataset, Fold
+from textcat_cli.pipeline.fitting import Training
+from textcat_cli.pipeline.settings import VectorSpace
+from textcat_cli.work import Work
+
+# The number of the fold that a model is fitted on: all documents outside the test part.
+MODEL_FOLD = -1
+
+
+@dataclass(frozen=True)
+class FoldData:
+    """A fold's rows, as the vectoriser that was fitted on its training documents gives them."""
+
+    training: Training
+    scored: Vectors
+
+
+@dataclass
+class Workload:
+    """`labels` end where the test part begins, so no task can see a test label.
+
+    `prepared` is keyed by `Representation.preparation`. `first_fit` counts the documents that
+    come before the validation part.
+    """
+
+    prepared: dict[Representation, Prepared]
+    labels: Flags
+    folds: tuple[Fold, ...]
+    exclusive: bool
+    first_fit: int
+    work: Work = field(default_factory=lambda: Work(jobs=1))
+    _latest: dict[object, FoldData] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, prepared: dict[Representation, Prepared], dataset: Dataset) -> "Workload":
+        folds = (*dataset.folds, Fold(dataset.known, dataset.known[:0]))
+        labels = dataset.labels[dataset.known]
+        return cls(prepared, labels, folds, dataset.exclusive, len(dataset.train))
+
+    def training_documents(self, space: VectorSpace, fold: int) -> Indices:
+        return self.folds[fold].training
+
+    def training_labels(self, space: VectorSpace, fold: int) -> Flags:
+        return self.labels[self.training_documents(space, fold)]
+
+    def fold(self, space: VectorSpace, number: int) -> FoldData:
+        """Tasks come in order of space and fold, so keeping the latest saves most of the work."""
+        key = (space.representation, number)
+        if key not in self._latest:
+            self._latest.clear()
+            prepared = self.prepared[space.representation.preparation]
+            documents = self.training_documents(space, number)
+            known = prepared.of(documents)
+            vectoriser = space.representation.fit(known)
+            rows = vectoriser.transform_prepared(known)
+            self._latest[key] = FoldData(
+                Training(vectoriser, rows, self.labels[documents], self.exclusive),
+                vectoriser.transform_prepared(prepared.of(self.folds[number].scored)),
+            )
+        return self._latest[key]
+
+    def supplied(self, space: VectorSpace, fold: int) -> dict[str, object]:
+        """For a classifier that asks: its cores, and how many leading rows it has met before.
+
+        A refit learns from the training part and then the validation part. A costly classifier
+        can go on from its fit on the first of those. `first_fit` is 0 for any other fit.
+        """
+        documents = self.training_documents(space, fold)
+        refit = self.first_fit < len(documents) == len(self.labels)
+        return {"work": self.work, "first_fit": self.first_fit if refit else 0}
