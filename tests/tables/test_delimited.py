@@ -152,6 +152,32 @@ def test_titles_that_look_like_a_header_or_like_rows(read, title):
     assert rows == [("text", "label"), ("up", "a")]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"label" "text"\n"1" "a" "up; then, down"\n"2" "b" "plain"\n',
+        '"label","text"\n"1","a","up; then, down"\n"2","b","plain"\n',
+        "label\ttext\n1\ta\tup; then, down\n2\tb\tplain\n",
+    ],
+)
+def test_the_row_names_of_r_are_a_column_with_no_heading(read, content):
+    rows = read(content, expect=["text", "label"])
+    assert [row[0] for row in rows] == ["", "1", "2"]
+    assert [row[1:] for row in rows] == CLEAN
+
+
+def test_an_id_before_an_unquoted_comma_is_no_row_name(read):
+    with pytest.raises(DataError, match="line 2: 3 cells"):
+        read("id,text\n1,up, down\n2,left, right\n", expect=["id", "text"])
+
+
+def test_the_header_rows_of_orange_may_be_short(read):
+    content = "text\tlabel\nstring\tdiscrete\nmeta\nup\ta\n"
+    assert read(content, "t.tab")[2:] == [("meta", ""), ("up", "a")]
+    with pytest.raises(DataError, match="line 5: 1 cell"):
+        read(content + "down\n", "t.tab")
+
+
 def test_numbers_are_no_header_unless_told_or_cornered(read):
     assert read("1,5;2\n3,5;4\n") == [("1", "2"), ("1,5", "2"), ("3,5", "4")]
     assert read("7,8\n3,4\n", header=True) == [("7", "8"), ("3", "4")]
@@ -229,7 +255,7 @@ def test_columns_by_name_or_number(tmp_path):
                 table.column(missing)
 
 
-@pytest.mark.parametrize(("name", "message"), [("no.csv", "cannot read"), ("t.xls", "Save it as")])
+@pytest.mark.parametrize(("name", "message"), [("no.csv", "cannot read"), ("t.xlsb", "Save it as")])
 def test_files_that_cannot_be_opened(tmp_path, name, message):
     with pytest.raises(DataError, match=message), open_table(tmp_path / name):
         pass
@@ -250,6 +276,6 @@ def test_whatever_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimi
 
 
 def test_importing_is_light():
-    heavy = "{'numpy', 'pydantic', 'openpyxl'}"
+    heavy = "{'numpy', 'pydantic', 'openpyxl', 'odfdo', 'xlrd', 'pyarrow'}"
     code = f"import sys, textcat_cli.tables; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -78,10 +78,31 @@ def test_choosing_a_sheet(path):
 
 def test_a_formula_gives_its_saved_result_or_a_message(path):
     save(path, Data=[["x", "y"], ["a", "b"], ["c", "=1+1"]])
-    with pytest.raises(DataError, match="cell B3: a formula"):
-        read(path)
+    with pytest.warns(TextcatWarning, match="row 3, column 2: a formula"):
+        assert read(path)[2] == ("c", "#UNCOMPUTED!")
     edit_xml(path, b"<f>1+1</f>", b"<f>1+1</f><v>2</v>")
     assert read(path)[2] == ("c", "2")
+
+
+def test_a_zero_is_a_result_unless_it_stands_in_for_every_one(path):
+    save(path, Data=[["x", "y"], ["a", "=1-1"], ["b", "=1+1"]])
+    edit_xml(path, b"</f>", b"</f><v>0</v>")
+    with pytest.warns(TextcatWarning, match="never computed"):
+        assert [row[1] for row in read(path)[1:]] == ["#UNCOMPUTED!"] * 2
+    edit_xml(path, b"1+1</f><v>0", b"1+1</f><v>2")
+    assert [row[1] for row in read(path)[1:]] == ["0", "2"]
+    edit_xml(path, b"<v>2", b"<v>0")
+    edit_xml(path, b'fullCalcOnLoad="1"', b"")
+    assert [row[1] for row in read(path)[1:]] == ["0", "0"]
+
+
+def test_strict_open_xml(path):
+    save(path, Data=[["x", "y"], ["a", 1.5]])
+    for part in (b"spreadsheetml", b"officeDocument"):
+        usual = b"http://schemas.openxmlformats.org/%s/2006/" % part
+        edit_xml(path, usual, b"http://purl.oclc.org/ooxml/%s/" % part)
+    edit_xml(path, b"<workbook ", b'<workbook conformance="strict" ')
+    assert read(path) == [("x", "y"), ("a", "1.5")]
 
 
 def test_a_wrong_stored_size_loses_no_rows(path):

@@ -41,6 +41,9 @@ FORMATS = {
         _table("csv", "delimiter", "quote", "encoding"),
         _table("tsv", "delimiter", "quote", "encoding"),
         _table("xlsx", "sheet"),
+        _table("xls", "sheet"),
+        _table("ods", "sheet"),
+        _table("parquet"),
     )
 }
 

@@ -6,13 +6,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from textcat_cli.errors import ConfigError, DataError, warn
 from textcat_cli.tables import layout
 from textcat_cli.tables.limits import MAX_CHARACTERS, too_long
 from textcat_cli.tables.lines import open_text, stream_lines
+from textcat_cli.tables.packed import inner_suffix
 from textcat_cli.tables.table import (
     Row,
     Table,
@@ -27,6 +28,8 @@ _DELIMITERS = "\t;,|"
 # Decoded text holds no lone surrogate, so with one for a delimiter each row is one cell.
 _NO_DELIMITER = "\ud800"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
+# The header of R's `write.table`, which separates cells with a space unless told otherwise.
+_SPACED_NAMES = re.compile(r'"[^",;|\t]+"( "[^",;|\t]+")+\s*')
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SAMPLE_CHARACTERS = 1_000_000
 _QUOTE_ADVICE = "If quotes in this file are plain text, set `quote: none`"
@@ -68,7 +71,11 @@ def open_delimited(path: Path, options: TableOptions, names: Collection[str]) ->
         if declared:
             head[0] = "\n"
         given = options.delimiter or (declared[1] if declared else None)
+        if head and not given and _SPACED_NAMES.fullmatch(head[0]):
+            given = "space"
         dialect = _choose_dialect(head, given, options, names)
+        if options.header is not False and _has_row_names(head, dialect):
+            head[0] = dialect.delimiter + head[0]
         sample = dialect.sample(head)
         titles = layout.count_titles(sample, options.header, names)
         if titles and not given and dialect.delimiter == ",":
@@ -78,6 +85,8 @@ def open_delimited(path: Path, options: TableOptions, names: Collection[str]) ->
         elif sample and _is_spaced(sample[titles]) and dialect.delimiter != "\t":
             dialect = replace(dialect, spaced=True)
         rows = _read_rows(path, chain(head, lines), dialect)
+        if sample and inner_suffix(path) == ".tab":
+            rows = _with_full_headers(rows, len(sample[0].cells))
         table = layout.build_table(
             path, rows, dialect.sample(head), titles, options.header, names, pad=False
         )
@@ -122,6 +131,25 @@ def _choose_dialect(
         )
 
     return max((_Dialect(delimiter, quote) for delimiter in delimiters), key=fit)
+
+
+def _has_row_names(head: Sequence[str], dialect: _Dialect) -> bool:
+    """R's `write.table` starts each row with its name, and gives that column no heading."""
+    header, *rows = dialect.sample(head) or [Row(0, ())]
+    longer = header.line == 1 and all(len(row.cells) == len(header.cells) + 1 for row in rows)
+    names = {row.cells[0] for row in rows}
+    # Otherwise the extra cell may be half of a text that holds the separator.
+    quoted = all(line.startswith('"') for line in head[:2])
+    numbered = dialect.delimiter == "\t" and all(map(str.isdecimal, names))
+    filled = any(row.cells[-1] for row in rows)
+    return longer and filled and len(names) == len(rows) and (quoted or numbered)
+
+
+def _with_full_headers(rows: Iterator[Row], width: int) -> Iterator[Row]:
+    """Orange's second and third header rows may stop at their last filled cell."""
+    for row in islice(rows, 3):
+        yield Row(row.line, row.cells + ("",) * (width - len(row.cells)))
+    yield from rows
 
 
 def _is_spaced(first: Row) -> bool:

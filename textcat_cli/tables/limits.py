@@ -6,6 +6,8 @@ from textcat_cli.errors import DataError
 
 MAX_CHARACTERS = 10_000_000
 MAX_UNPACKED_BYTES = 500_000_000
+# For the formats whose libraries hold the whole workbook in memory: xls and ods.
+MAX_HELD_BYTES = 100_000_000
 MAX_DEPTH = 100
 
 
@@ -16,9 +18,10 @@ def too_long(where: str) -> DataError:
     )
 
 
-def check_unpacked_size(path: Path, size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
+def check_unpacked_size(path: Path, size: int, limit: int | None = None) -> None:
+    limit = limit or MAX_UNPACKED_BYTES
+    if size > limit:
         raise DataError(
-            f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6:,} MB. "
+            f"{path} unpacks to more than the limit of {limit // 10**6:,} MB. "
             "Check that this is the right file; if it is, unpack it or save it as plain CSV."
         )

@@ -8,7 +8,9 @@ from pathlib import Path
 from textcat_cli.errors import DataError
 from textcat_cli.tables.delimited import open_delimited
 from textcat_cli.tables.packed import inner_suffix
+from textcat_cli.tables.parquet import open_parquet
 from textcat_cli.tables.table import Table, TableFormat, TableOptions, fold
+from textcat_cli.tables.workbook import open_workbook
 
 SUFFIXES: dict[str, TableFormat] = {
     ".csv": "csv",
@@ -16,8 +18,12 @@ SUFFIXES: dict[str, TableFormat] = {
     ".tab": "tsv",
     ".xlsx": "xlsx",
     ".xlsm": "xlsx",
+    ".xls": "xls",
+    ".ods": "ods",
+    ".parquet": "parquet",
+    ".pq": "parquet",
 }
-_OTHER_TABLES = (".xls", ".xlsb", ".ods", ".numbers", ".parquet")
+_OTHER_TABLES = (".xlsb", ".fods", ".numbers", ".feather", ".arrow", ".orc")
 
 
 def table_format(path: Path) -> TableFormat | None:
@@ -39,8 +45,8 @@ def open_table(
     options = options or TableOptions()
     options = replace(options, format=options.format or table_format(path))
     names = {fold(name) for name in expect}
-    if options.format == "xlsx":
-        from textcat_cli.tables.workbook import open_workbook
-
+    if options.format in ("xlsx", "xls", "ods"):
         return open_workbook(path, options, names)
+    if options.format == "parquet":
+        return open_parquet(path)
     return open_delimited(path, options, names)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from textcat_cli.errors import DataError, some
 
-TableFormat = Literal["csv", "tsv", "xlsx"]
+TableFormat = Literal["csv", "tsv", "xlsx", "xls", "ods", "parquet"]
 
 # What a cell reads as when it holds a formula that no spreadsheet program has computed.
 UNCOMPUTED = "#UNCOMPUTED!"
