@@ -8,6 +8,7 @@ from textcat_cli.experiment.computation import Computation
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import check_usable
 from textcat_cli.experiment.loading import Experiment
+from textcat_cli.experiment.report_files import replace_report_files
 from textcat_cli.experiment.results import Run
 from textcat_cli.experiment.runner import run_grid
 from textcat_cli.model.model import Model
@@ -40,12 +41,14 @@ def run(
         work = Work(jobs, progress, folder / "store")
         computation = Computation(experiment.dataset, executor, work)
         finished = run_grid(experiment, folder, computation, fresh)
-    if report and finished.cells:
-        from textcat_cli.report import write_report
+    try:
+        if report and finished.cells:
+            progress("Writing the report", None)
+            from textcat_cli.report import write_report
 
-        progress("Writing the report", None)
-        write_report(finished)
-    _remove_stale_figures(folder)
+            write_report(finished)
+    finally:
+        _remove_stale_figures(folder)
     return finished
 
 
@@ -71,13 +74,12 @@ def train_with_run(
     progress: Progress,
 ) -> Trained:
     trained = train_model(source, out, overrides, cell, jobs, progress)
-    _remove_stale_figures(trained.run.folder)
+    if trained.run.folder.name == f"{out.name}.run":  # a run given as the source is only read
+        _remove_stale_figures(trained.run.folder)
     return trained
 
 
 def _remove_stale_figures(folder: Path) -> None:
     """A run removes the page of an earlier report. Its figures must not outlive it."""
-    if (folder / "figures").is_dir() and not (folder / "report.html").exists():
-        from textcat_cli.report import remove_figures_and_tables
-
-        remove_figures_and_tables(folder)
+    if not (folder / "report.html").exists():
+        replace_report_files(folder, {})

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import yaml
 from filelock import FileLock, Timeout
@@ -16,7 +17,6 @@ from textcat_cli.files import PARTIAL_SUFFIX, write_text
 
 MARK = ".textcat-run"
 CONFIG = "config.yaml"
-RESULT_FILES = ("run.json", "scores.csv", "summary.csv", "best.csv", "report.html")
 
 
 def check_usable(folder: Path) -> None:
@@ -57,12 +57,6 @@ def claimed(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def clear(folder: Path) -> None:
-    for name in RESULT_FILES:
-        (folder / name).unlink(missing_ok=True)
-    Store(folder).clear()
-
-
 def write_config(folder: Path, config: Config) -> None:
     """Save the resolved config, for the user to rerun or widen. Their edits are never lost."""
     path = folder / CONFIG
@@ -74,10 +68,12 @@ def write_config(folder: Path, config: Config) -> None:
             kept = path.with_name(f"config-edited-{_digest(before)}.yaml")
             path.replace(kept)
             warn(f"{path} had been edited, and is kept as {kept.name}")
-    body = yaml.safe_dump(
-        config.resolved, sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
-    write_text(path, _signed(body))
+    write_text(path, config_text(config.resolved))
+
+
+def config_text(resolved: dict[str, Any]) -> str:
+    body = yaml.safe_dump(resolved, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return _signed(body)
 
 
 def _signed(body: str) -> str:

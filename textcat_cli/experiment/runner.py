@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from textcat_cli.config.settings import MAIN_SETTINGS
+from textcat_cli.experiment import earlier
 from textcat_cli.experiment import folder as run_folder
 from textcat_cli.experiment.checkpoints import Checkpoints
 from textcat_cli.experiment.collector import FailedCell, ScoredCell
@@ -17,7 +18,7 @@ from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.manifest import CellEntry, FailureEntry, Manifest, versions
 from textcat_cli.experiment.packed_scores import scores_to_keep
 from textcat_cli.experiment.results import Run
-from textcat_cli.experiment.store import Store, StoredCell, pack
+from textcat_cli.experiment.store import StoredCell, pack
 from textcat_cli.metrics.scoring import break_even
 from textcat_cli.pipeline.dataset import Dataset
 from textcat_cli.pipeline.decision import DecisionRule
@@ -26,10 +27,9 @@ from textcat_cli.pipeline.settings import Cell
 
 def run_grid(experiment: Experiment, folder: Path, computation: Computation, fresh: bool) -> Run:
     config, dataset, corpus = experiment.config, experiment.dataset, experiment.entry()
-    store, held_out = Store(folder), np.concatenate(list(dataset.splits.values()))
+    held_out = np.concatenate(list(dataset.splits.values()))
     with run_folder.claimed(folder):
-        if fresh:
-            run_folder.clear(folder)
+        store = earlier.store_to_fill(folder, fresh)
         run_folder.write_config(folder, config)
         keys = {cell: cell_key(corpus.key, cell) for cell in config.cells}
         stored = {cell: kept for cell, key in keys.items() if (kept := store.load_cell(key))}
@@ -62,10 +62,11 @@ def run_grid(experiment: Experiment, folder: Path, computation: Computation, fre
         # Through JSON, so that this run is just what `load_run` will give.
         manifest, watch = Manifest.model_validate_json(manifest.model_dump_json()), Stopwatch()
         run = Run.of(folder, manifest, truth, [stored[cell] for cell in finished])
+        earlier.keep_earlier_results(folder, manifest)
         (folder / "report.html").unlink(missing_ok=True)  # it may show other results
         write_csv_files(run)
         manifest.timings["write"] = round(watch.lap(), 3)
-        manifest.write(folder)
+        earlier.finish(folder, store, manifest)
     return run
 
 

@@ -112,6 +112,6 @@ class Store:
         except _DAMAGE:
             return None
 
-    def clear(self) -> None:
-        for file in self.folder.glob(f"{'[0-9a-f]' * 32}.npz"):
-            file.unlink()
+    def files(self) -> list[Path]:
+        """The store's own files, without any that a user put beside them."""
+        return list(self.folder.glob(f"{'[0-9a-f]' * 32}.npz"))
