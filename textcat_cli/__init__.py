@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from textcat_cli.experiment.results import Run, load_run
     from textcat_cli.model.file import load_model
     from textcat_cli.model.model import Model
+    from textcat_cli.workflows.evaluation import evaluate
+    from textcat_cli.workflows.predicting import predict
 
 __all__ = [
     "ConfigError",
@@ -22,8 +24,10 @@ __all__ = [
     "Run",
     "TextcatError",
     "TextcatWarning",
+    "evaluate",
     "load_model",
     "load_run",
+    "predict",
     "run",
     "train",
 ]
@@ -36,6 +40,8 @@ _MODULES = {
     "load_run": "experiment.results",
     "Model": "model.model",
     "load_model": "model.file",
+    "predict": "workflows.predicting",
+    "evaluate": "workflows.evaluation",
 }
 
 

@@ -1,20 +1,22 @@
 import json
-from contextlib import ExitStack
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from textcat_cli.cli.common import json_option, print_table, set_option
+from textcat_cli.cli.common import json_option, note, print_table, set_option
+from textcat_cli.errors import ConfigError, suggest
 from textcat_cli.files import check_output
 
 if TYPE_CHECKING:
-    from textcat_cli.corpus import Document
-    from textcat_cli.model.model import Prediction
     from textcat_cli.workflows.evaluation import Evaluation
 
-MOST_CONFUSIONS = 10
-PER_CATEGORY = ("support", "precision", "recall", "f1")
+UNDER_A_FLOOR = 3
+# A score that equals its floor on paper may be this much lower in floating point.
+ROUNDING = 1e-12
+# The scores that exist only with another option.
+NEEDS = {"coverage": "--precision", "precision_given": "--precision", "difference": "--against"}
 
 
 @click.command()
@@ -27,60 +29,114 @@ PER_CATEGORY = ("support", "precision", "recall", "f1")
     metavar="FILE",
     help="List the documents that it gets wrong in this table: csv, tsv, xlsx or jsonl.",
 )
+@click.option(
+    "--precision",
+    type=float,
+    metavar="P",
+    help="Add the coverage and precision_given that `predict --precision P` would have.",
+)
+@click.option(
+    "--against",
+    type=click.Path(path_type=Path),
+    metavar="MODEL",
+    help="Add the difference from this model's score, with a paired test.",
+)
+@click.option(
+    "--fail-under",
+    multiple=True,
+    metavar="SCORE=X",
+    help="Exit with status 3 if that score is lower, as in accuracy=0.9. May be repeated.",
+)
 @json_option
 def evaluate(
-    model_file: Path, data: Path, overrides: tuple[str, ...], errors: Path | None, as_json: bool
+    model_file: Path,
+    data: Path,
+    overrides: tuple[str, ...],
+    errors: Path | None,
+    precision: float | None,
+    against: Path | None,
+    fail_under: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Score a model on labelled documents.
 
     DATA is read with the corpus options that the model was trained with. For an honest score,
-    give documents that it has not learned from (the example does not).
+    give documents that it has not learned from (the examples do not).
 
     \b
     Example:
       textcat evaluate tickets.model data/tickets.csv --errors wrong.csv
+      textcat evaluate tickets.model data/tickets.csv --precision 0.9 --fail-under coverage=0.5
     """
-    check_output(errors, model_file, data)
-    from textcat_cli.corpus import read_labelled
+    check_output(errors, model_file, data, *filter(None, [against]))
     from textcat_cli.model.file import load_model
-    from textcat_cli.tables.writing import table_writer
-    from textcat_cli.workflows.evaluation import evaluate_model
-    from textcat_cli.workflows.inputs import options_for
-    from textcat_cli.workflows.labelling import Labeller
+    from textcat_cli.workflows import evaluation
 
-    model = load_model(model_file)
-    joined = Labeller(model).joined
-    with ExitStack() as stack:
-        columns = ["id", "text", "labels", "predicted", "score"]
-        write = stack.enter_context(table_writer(errors, columns)) if errors else None
-
-        def list_error(document: "Document", prediction: "Prediction") -> None:
-            if write:
-                labels = joined(document.labels), joined(prediction.labels)
-                best = max(prediction.scores.values())
-                write([document.id, document.text, *labels, best])
-
-        documents = read_labelled(data, options_for(model, data, overrides))
-        result = evaluate_model(model, documents, list_error)
-    _print(result, as_json)
-
-
-def _print(result: "Evaluation", as_json: bool) -> None:
-    columns = [getattr(result.tally, name).tolist() for name in PER_CATEGORY]
-    categories = list(zip(result.categories, *columns, strict=True))
-    confusions = [(*pair, count) for pair, count in result.confusions.most_common(MOST_CONFUSIONS)]
-    documents, header = int(result.tally.documents), ("label", "predicted", "documents")
+    options = {"--precision": precision is not None, "--against": against is not None}
+    floors = [_floor(typed, options) for typed in fail_under]
+    result = evaluation.evaluate(
+        load_model(model_file),
+        data,
+        overrides=overrides,
+        precision=precision,
+        against=load_model(against) if against else None,
+        errors=errors,
+    )
     if as_json:
-        details = {
-            "categories": {n: dict(zip(PER_CATEGORY, row, strict=True)) for n, *row in categories},
-            "confusions": [dict(zip(header, row, strict=True)) for row in confusions],
-        }
-        click.echo(
-            json.dumps({"documents": documents} | result.summary | details, ensure_ascii=False)
-        )
-        return
+        click.echo(json.dumps(result.as_dict(), ensure_ascii=False))
+    else:
+        _print(result)
+    failed = False
+    for name, floor in floors:
+        value = result.scores[name]
+        if value is None or value < floor - ROUNDING:
+            shown = "undefined" if value is None else f"{value:.6g}"
+            note(f"Failed: {name} is {shown}, and --fail-under asks for {floor:g}.")
+            failed = True
+    if failed:
+        click.get_current_context().exit(UNDER_A_FLOOR)
+
+
+def _floor(typed: str, options: dict[str, bool]) -> tuple[str, float]:
+    from textcat_cli.metrics.scoring import SCORE_NAMES
+
+    name, _, number = (part.strip() for part in typed.partition("="))
+    try:
+        floor = float(number)
+    except ValueError:
+        floor = math.nan
+    lowest = -1 if name == "difference" else 0
+    if name == "calibration_error":
+        fault = "a lower calibration_error is a better one, so it can have no floor."
+    elif not lowest <= floor <= 1:
+        fault = f"give a score's name and a number from {lowest} to 1, as in accuracy=0.9."
+    elif name not in (names := (*SCORE_NAMES, *NEEDS)):
+        fault = f"there is no score {name!r}. {suggest(name, names)}"
+    elif name in NEEDS and not options[NEEDS[name]]:
+        fault = f"{name} is measured only with {NEEDS[name]}. Add that option."
+    else:
+        return name, floor
+    raise ConfigError(f"--fail-under {typed}: {fault}")
+
+
+def _print(result: "Evaluation") -> None:
+    from textcat_cli.metrics.significance import ALPHA
+    from textcat_cli.workflows.evaluation import PER_CATEGORY
+
+    found = result.as_dict()
+    categories = ([name, *scores.values()] for name, scores in found["categories"].items())
     print_table("Per category", ["category", *PER_CATEGORY], categories)
-    if confusions:
-        named = ([label or "(none)", given or "(none)", n] for label, given, n in confusions)
-        print_table("Commonest confusions", header, named)
-    print_table(f"Overall, on {documents:,} documents", ["score", "value"], result.summary.items())
+    if found["confusions"]:
+        rows = ([value or "(none)" for value in one.values()] for one in found["confusions"])
+        print_table("Commonest confusions", list(found["confusions"][0]), rows)
+    scores = [(name, value) for name, value in result.scores.items() if value is not None]
+    print_table(f"Overall, on {found['documents']:,} documents", ["score", "value"], scores)
+    if result.comparison:
+        difference, p = result.comparison.difference, result.comparison.p
+        click.echo(
+            f"Difference in {result.select_by} from the other model: {difference.value:+.4f} "
+            f"(95% interval {difference.low:+.4f} to {difference.high:+.4f}), p = {p:.3g}"
+        )
+        verdict = "This model is " + ("better" if difference.value > 0 else "worse")
+        verdict = verdict if p <= ALPHA else "These documents cannot tell the two apart"
+        click.echo(f"{verdict}, at the 5% level.")

@@ -75,4 +75,9 @@ def _try_out(model: Model) -> None:
     for number, member in enumerate(model.members):
         if (text := member.vectoriser.trial_text) is not None:
             scores[number] = member.scores([text], len(model.categories))
-    model.rule.assign(model.rule.combine(scores))
+    combined = model.rule.combine(scores)
+    model.rule.assign(combined)
+    model.has_learned([""])
+    if model.confidence:
+        model.confidence.probabilities([""], combined, np.ones(1, bool))
+        model.confidence.held_out.evidence.promise(0.5)

@@ -12,6 +12,8 @@ from textcat_cli.features.reduction import SVD
 from textcat_cli.features.representation import REPRESENTATIONS
 from textcat_cli.features.weights import Weighting
 from textcat_cli.model.archive import Archive
+from textcat_cli.model.confidence_format import read_confidence, write_confidence
+from textcat_cli.model.learned import LearnedTexts
 from textcat_cli.model.member import Example, Member
 from textcat_cli.model.model import Model, Origin
 from textcat_cli.pipeline.decision import DecisionRule
@@ -23,7 +25,7 @@ Record = dict[str, Any]
 
 _ORIGIN = (
     *("cell", "settings", "documents", "validation", "weights"),
-    *("left_out", "reading", "columns", "suffix", "versions"),
+    *("left_out", "reading", "columns", "suffix", "versions", "source", "select_by"),
 )
 
 
@@ -45,13 +47,16 @@ def write_model(model: Model, archive: Archive) -> Record:
         },
         "members": [_write_member(member, archive) for member in model.members],
         "examples": [[example.id, example.opening] for example in model.examples],
+        "confidence": model.confidence and write_confidence(model.confidence, archive),
+        "learned": model.learned and archive.put(model.learned.digests),
     }
 
 
 def read_model(record: Record, archive: Archive) -> Model:
     if record["format"] == 1:
         record = _from_format_1(record)
-    categories, rule = record["categories"], record["rule"]
+    categories, rule, origin = record["categories"], record["rule"], record["origin"]
+    confidence, learned = record.get("confidence"), record.get("learned")
     named = isinstance(categories, list) and all(isinstance(name, str) for name in categories)
     if not named or len(set(categories)) < len(categories):
         raise ValueError("its categories are not a list of different names")
@@ -65,7 +70,9 @@ def read_model(record: Record, archive: Archive) -> Model:
             rule["at_least_one"],
         ),
         tuple(Example(str(name), str(opening)) for name, opening in record["examples"]),
-        Origin.model_validate({key: record["origin"][key] for key in _ORIGIN}),
+        Origin.model_validate({key: origin[key] for key in _ORIGIN if key in origin}),
+        confidence and read_confidence(confidence, archive, rule["exclusive"]),
+        learned and LearnedTexts(archive.get(learned)),
     )
 
 

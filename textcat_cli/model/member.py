@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from textcat_cli.arrays import Floats, Indices
+from textcat_cli.arrays import Flags, Floats, Indices
 from textcat_cli.features.representation import Vectoriser
 from textcat_cli.pipeline.fitting import FittedPipeline
 
@@ -32,8 +33,15 @@ class Member:
     rows: tuple[Indices, ...]
 
     def scores(self, texts: Sequence[str], categories: int) -> Floats:
+        return self.scores_and_blanks(texts, categories)[0]
+
+    def scores_and_blanks(self, texts: Sequence[str], categories: int) -> tuple[Floats, Flags]:
+        """The scores, and whether each text is empty or has no term that this member knows."""
         rows = self.vectoriser.transform(texts)
         scores = np.zeros((len(texts), categories))
         for pipeline in self.pipelines:
             scores[:, pipeline.group.categories] = pipeline.scores(rows)
-        return scores
+        blanks = np.array([not text.strip() for text in texts], bool)
+        if sparse.issparse(rows):
+            blanks |= np.diff(rows.indptr) == 0
+        return scores, blanks

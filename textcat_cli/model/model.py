@@ -1,14 +1,20 @@
 """A categoriser, ready for new documents."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel
 
-from textcat_cli.arrays import Floats
+from textcat_cli.arrays import Flags, Floats
+from textcat_cli.errors import ConfigError, DataError
+from textcat_cli.metrics.scoring import ScoreName
+from textcat_cli.model import description
+from textcat_cli.model.assessment import Assessment, Prediction
+from textcat_cli.model.confidence import Confidence, check_precision
 from textcat_cli.model.explanation import Explanation, explain
+from textcat_cli.model.learned import LearnedTexts
 from textcat_cli.model.member import Example, Member
 from textcat_cli.pipeline.decision import DecisionRule
 
@@ -21,9 +27,9 @@ BATCH_CHARACTERS = 1_000_000
 class Origin(BaseModel):
     """Where a model came from.
 
-    `reading` holds the `corpus` options that its documents were read with, from a file ending in
-    `suffix`, and `columns` the names of the columns read. `left_out` are the labels that were not
-    chosen as categories. `weights` are the validation counts behind `weighted_pr_mean`.
+    `reading` holds the `corpus` options that its documents were read with, from the file `source`
+    ending in `suffix`, and `columns` the names of the columns read. `left_out` are the labels that
+    were not chosen as categories. `weights` are the validation counts behind `weighted_pr_mean`.
     """
 
     cell: str
@@ -36,43 +42,86 @@ class Origin(BaseModel):
     columns: dict[str, tuple[str, ...]]
     suffix: str
     versions: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """`labels` are best first; `scores` has every category, from 0 to 1."""
-
-    labels: list[str]
-    scores: dict[str, float]
+    source: str | None = None
+    select_by: ScoreName = "micro_f1"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`examples` are the training documents' ids and openings, kept only for MBR to cite."""
+    """`examples` are the training documents' ids and openings, kept only where they are cited.
+
+    A model of format 1 has neither `confidence` nor `learned`. One that was trained without
+    validation documents has no `confidence`.
+    """
 
     categories: tuple[str, ...]
     members: tuple[Member, ...]
     rule: DecisionRule
     examples: tuple[Example, ...]
     origin: Origin
+    confidence: Confidence | None = None
+    learned: LearnedTexts | None = None
 
-    def predict(self, texts: Iterable[str]) -> list[list[str]]:
-        """Each text's labels, best first."""
-        return [prediction.labels for prediction in self.predictions(texts)]
+    def predict(self, texts: Iterable[str], *, precision: float | None = None) -> list[list[str]]:
+        """Each text's labels, best first. With `precision`, the unsure ones are withheld."""
+        return [prediction.labels for prediction in self.predictions(texts, precision=precision)]
 
-    def predictions(self, texts: Iterable[str], min_score: float = 0) -> Iterator[Prediction]:
-        """Labels and scores, one by one, in bounded memory. No label is below `min_score`."""
-        if isinstance(texts, str):
-            raise TypeError("give a list of texts, not one string: predict([text])")
-        for batch in batches(texts, _length):
-            scores = self._scores(batch)
-            assigned = self.rule.assign(scores) & (scores >= min_score - 1e-6)
-            for own, chosen in zip(scores, map(np.flatnonzero, assigned), strict=True):
-                best_first = chosen[np.argsort(-own[chosen], kind="stable")]
-                yield Prediction(
-                    [self.categories[column] for column in best_first],
-                    dict(zip(self.categories, own.round(6).tolist(), strict=True)),
-                )
+    def predictions(
+        self,
+        texts: Iterable[str],
+        min_score: float = 0,
+        *,
+        confidence: bool = False,
+        precision: float | None = None,
+        top: int | None = None,
+    ) -> Iterator[Prediction]:
+        """Labels and scores, one by one, in bounded memory. The options are `textcat predict`'s."""
+        if top is not None and top < 1:
+            raise ConfigError(f"--top {top}: give a number of categories, 1 or more.")
+        threshold = self.threshold(precision)
+        for batch in _text_batches(texts):
+            found = self.assess(batch, confidence=confidence or precision is not None)
+            yield from found.withholding(min_score, threshold).predictions(self.categories, top)
+
+    def probabilities(self, texts: Iterable[str]) -> Floats:
+        """The calibrated chance of each category: texts × `categories`."""
+        found = [self.assess(batch, confidence=True).chances for batch in _text_batches(texts)]
+        return np.concatenate([np.empty((0, len(self.categories))), *found])
+
+    def has_learned(self, texts: Iterable[str]) -> Flags:
+        """Whether each text was a training document, whatever its case and spacing.
+
+        A model of format 1 kept no record, and says no to all.
+        """
+        learned = self.learned or LearnedTexts.of([])
+        return np.concatenate([np.empty(0, bool), *map(learned.holds, _text_batches(texts))])
+
+    def assess(self, texts: Sequence[str], *, confidence: bool = False) -> Assessment:
+        """One batch of texts, as arrays. No text's result depends on the others."""
+        scored = [member.scores_and_blanks(texts, len(self.categories)) for member in self.members]
+        scores = self.rule.combine([scores for scores, _ in scored])
+        unknown = np.all([blanks for _, blanks in scored], axis=0)
+        assigned = self.rule.assign(scores)
+        if not confidence:
+            return Assessment(scores, assigned, assigned, unknown)
+        chances, trusted = self.calibrated().probabilities(texts, scores, unknown)
+        return Assessment(
+            scores, assigned, assigned, unknown, self.rule.combine([chances]), trusted
+        )
+
+    def threshold(self, precision: float | None) -> float | None:
+        """The lowest probability that a label may have, if `precision` is to be kept."""
+        if precision is None:
+            return None
+        check_precision(precision)
+        return self.calibrated().threshold(precision)
+
+    def calibrated(self) -> Confidence:
+        """The model's `confidence`, or an error that says how to get one."""
+        if self.confidence is None:
+            reason = description.why_no_confidence(self.learned is None)
+            raise DataError(f"this model has no confidence, as {reason}")
+        return self.confidence
 
     def explain(self, text: str, labels: Iterable[str] | None = None) -> Explanation:
         """Why `text` got `labels`, by default those that it is given."""
@@ -80,24 +129,43 @@ class Model:
         columns = {label: self.categories.index(label) for label in labels}
         return explain(self.members, self.examples, text, columns)
 
-    def _scores(self, texts: list[str]) -> Floats:
-        return self.rule.combine([m.scores(texts, len(self.categories)) for m in self.members])
+    def info(self) -> dict[str, Any]:
+        """What `textcat info --json` prints."""
+        shown = {"cell", "settings", "source", "documents", "columns", "validation", "versions"}
+        return {
+            **self.origin.model_dump(mode="json", include=shown),
+            "categories": list(self.categories),
+            "one_label": self.rule.exclusive,
+            **description.promises(self.confidence, self.learned is None),
+        }
 
     def __repr__(self) -> str:
         return f"<Model {self.origin.cell}, {len(self.categories)} categories>"
 
+    def _repr_html_(self) -> str:
+        return description.as_html(self.info())
 
-def batches(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]:
+
+def batches(
+    items: Iterable[T], length: Callable[[T], int], run_dry: Callable[[], bool] = lambda: False
+) -> Iterator[list[T]]:
+    """Lists of a bounded size. One also ends when `run_dry` says that no item is waiting."""
     batch: list[T] = []
     characters = 0
     for item in items:
         batch.append(item)
         characters += length(item)
-        if len(batch) == BATCH_DOCUMENTS or characters >= BATCH_CHARACTERS:
+        if len(batch) == BATCH_DOCUMENTS or characters >= BATCH_CHARACTERS or run_dry():
             yield batch
             batch, characters = [], 0
     if batch:
         yield batch
+
+
+def _text_batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    if isinstance(texts, str):
+        raise TypeError("give a list of texts, not one string: predict([text])")
+    return batches(texts, _length)
 
 
 def _length(text: object) -> int:

@@ -17,6 +17,8 @@ CROSS_FITS = 5
 # documents, and also lower than in nearly all of them.
 FAR_BELOW_MEAN = 0.7
 RARELY_LOWER = 0.02
+# With less trust than this, a text gets no label at any precision.
+LEAST_TRUST = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +58,13 @@ class Calibration:
         trust = self.trust(familiarity)[:, None]
         return trust * trusted + (1 - trust) * guessed
 
+    def vouches_for(self, familiarity: Familiarity) -> Flags:
+        """Whether each text is enough like the held-out ones for a promise to cover it."""
+        return self.trust(familiarity) >= LEAST_TRUST
+
     def trust(self, familiarity: Familiarity) -> Floats:
-        if not self.familiar_share:
-            return np.where(familiarity.blank, 0.0, 1.0)
-        return np.minimum(familiarity.share / self.familiar_share, 1)
+        trust = np.minimum(familiarity.share / self.familiar_share, 1) if self.familiar_share else 1
+        return np.where(familiarity.blank, 0.0, trust)
 
 
 def cross_fitted_probabilities(

@@ -49,7 +49,7 @@ class Familiarity:
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class KnownWords:
     """The words of the training documents, as sorted CRC-32 checksums."""
 
     checksums: Indices
@@ -62,12 +62,12 @@ class Vocabulary:
         return _familiarity(texts, map(_checksums, texts), self._known)
 
 
-def learn_vocabulary(texts: Sequence[str]) -> tuple[Vocabulary, Familiarity]:
+def learn_words(texts: Sequence[str]) -> tuple[KnownWords, Familiarity]:
     """The vocabulary of different `texts`, and each one's familiarity to all the *others*."""
     words = [_checksums(text) for text in texts]
     documents = Counter(word for own in words for word in own)
     repeated = frozenset(word for word, count in documents.items() if count > 1)
-    return Vocabulary(np.array(sorted(documents), np.uint32)), _familiarity(texts, words, repeated)
+    return KnownWords(np.array(sorted(documents), np.uint32)), _familiarity(texts, words, repeated)
 
 
 def _checksums(text: str) -> list[int]:

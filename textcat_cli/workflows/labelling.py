@@ -1,63 +1,119 @@
-"""Labelled documents as rows of a table, or as JSON objects."""
+"""Labelled documents as rows of a table, or as JSON objects, a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import tee
 from typing import Any
 
+import numpy as np
+
 from textcat_cli.corpus import Record
+from textcat_cli.errors import ConfigError, counted, some, warn
+from textcat_cli.model.assessment import DIGITS, Assessment
 from textcat_cli.model.explanation import Explanation
-from textcat_cli.model.model import Model, Prediction
+from textcat_cli.model.model import Model, batches
 from textcat_cli.tables.writing import with_new_columns
+
+MOST_IDS_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Labelled:
-    record: Record
-    prediction: Prediction
-    explanation: Explanation | None
+    """A batch of documents, and what the model makes of them."""
+
+    records: list[Record]
+    assessment: Assessment
 
 
-@dataclass(frozen=True)
 class Labeller:
-    model: Model
-    min_score: float = 0
-    explain: bool = False
+    """The options are those of `textcat predict`. What the model cannot do is refused here."""
 
-    def label(self, records: Iterable[Record]) -> Iterator[Labelled]:
-        ahead, behind = tee(records)
-        predictions = self.model.predictions((r.document.text for r in ahead), self.min_score)
-        for prediction, record in zip(predictions, behind, strict=True):
-            text = record.document.text
-            why = self.model.explain(text, prediction.labels) if self.explain else None
-            yield Labelled(record, prediction, why)
+    def __init__(
+        self,
+        model: Model,
+        min_score: float = 0,
+        explain: bool = False,
+        confidence: bool = False,
+        precision: float | None = None,
+        top: int | None = None,
+    ) -> None:
+        if not 0 <= min_score <= 1:
+            raise ConfigError(f"--min-score {min_score:g}: scores run from 0 to 1.")
+        if top is not None and top < 1:
+            raise ConfigError(f"--top {top}: give a number of categories, 1 or more.")
+        self.model, self.min_score, self.explain = model, min_score, explain
+        self.threshold = model.threshold(precision)
+        self.confidence = (confidence or precision is not None) and bool(model.calibrated())
+        self.top = min(top or 0, len(model.categories))
+        self._guesses = 0
+        self._first_guesses: list[str] = []
 
-    def objects(self, labelled: Iterable[Labelled]) -> Iterator[dict[str, Any]]:
-        for one in labelled:
-            why = asdict(one.explanation) if one.explanation else {}
-            if not self.model.examples:
-                why.pop("neighbours", None)
-            file = {"file": one.record.file} if one.record.file else {}
-            yield {**file, "id": one.record.document.id, **vars(one.prediction), **why}
+    def label(
+        self, records: Iterable[Record], run_dry: Callable[[], bool] = lambda: False
+    ) -> Iterator[Labelled]:
+        """Whenever the input has `run_dry`, the documents read so far are answered at once."""
+        for batch in batches(records, _size, run_dry):
+            assessment = self.assess([record.document.text for record in batch])
+            guessed = [batch[row].document.id for row in np.flatnonzero(assessment.unknown)]
+            self._guesses += len(guessed)
+            self._first_guesses = (self._first_guesses + guessed)[:MOST_IDS_SHOWN]
+            yield Labelled(batch, assessment)
+
+    def assess(self, texts: Sequence[str]) -> Assessment:
+        found = self.model.assess(texts, confidence=self.confidence)
+        return found.withholding(self.min_score, self.threshold)
+
+    def warn_of_guesses(self) -> None:
+        if self._guesses:
+            warn(
+                f"{counted(self._guesses, 'document')} had an empty text or no known term (first "
+                f"ids: {some(self._first_guesses)}). Any label for such a document is a guess. "
+                "If there are many, check that the right column is read as the text."
+            )
+
+    def objects(self, batch: Labelled) -> Iterator[dict[str, Any]]:
+        predictions = batch.assessment.predictions(self.model.categories, self.top)
+        for record, prediction in zip(batch.records, predictions, strict=True):
+            found: dict[str, Any] = {"file": record.file} if record.file else {}
+            found |= {"id": record.document.id, "labels": prediction.labels}
+            found["scores"] = prediction.scores
+            if self.confidence:
+                found["confidence"] = prediction.confidence
+                found["probabilities"] = prediction.probabilities
+            if self.top:
+                found["top"] = prediction.top
+            if self.explain:
+                found |= asdict(self.model.explain(record.document.text, prediction.labels))
+                if not self.model.examples:
+                    del found["neighbours"]
+            yield found
 
     def header(self, columns: Sequence[str]) -> list[str]:
-        return with_new_columns(columns or ("id", "text"), self._ours)
-
-    @cached_property
-    def _ours(self) -> list[str]:
-        ours = ["predicted", "score"]
+        """The input's columns, or `id` and `text` if it is no table, and then ours."""
+        ours = ["predicted", "score", *["confidence"] * self.confidence]
+        for place in range(1, self.top + 1):
+            ours += [f"top_{place}", *[f"top_{place}_probability"] * self.confidence]
         if self.explain:
             ours += ["terms", "neighbours"] if self.model.examples else ["terms"]
-        return ours
+        return with_new_columns(columns or ("id", "text"), ours)
 
-    def rows(self, columns: Sequence[str], labelled: Iterable[Labelled]) -> Iterator[list[object]]:
-        """The input's own cells and ours. `score` is the best category's."""
-        for one in labelled:
-            document, prediction = one.record.document, one.prediction
-            own = one.record.cells if columns else (document.id, document.text)
-            added = [self.joined(prediction.labels), max(prediction.scores.values())]
-            yield [*own, *(added + _reasons(one.explanation))[: len(self._ours)]]
+    def rows(self, batch: Labelled, columns: Sequence[str]) -> Iterator[list[object]]:
+        """The cells under `header(columns)`. `score` is the best category's."""
+        found, names = batch.assessment, self.model.categories
+        numbers = [found.scores.max(axis=1), *([found.confidence] if self.confidence else [])]
+        figures = np.column_stack(numbers).round(DIGITS).tolist()
+        likeliest = found.likeliest(self.top).tolist()
+        for place, labels in enumerate(found.labels(names)):
+            record = batch.records[place]
+            own = record.cells if columns else (record.document.id, record.document.text)
+            row: list[object] = [*own, self.joined(labels), *figures[place]]
+            for column in likeliest[place]:
+                row.append(names[column])
+                if self.confidence:
+                    row.append(float(found.chances[place, column].round(DIGITS)))
+            if self.explain:
+                row += self._reasons(self.model.explain(record.document.text, labels))
+            yield row
 
     def joined(self, labels: Iterable[str]) -> str:
         """Several labels in one cell, parted as in training or else by a sign that none holds."""
@@ -68,12 +124,13 @@ class Labeller:
         free = (s for s in ("|", ";", ",") if not any(s in name for name in self.model.categories))
         return self.model.origin.reading.get("label_separator") or next(free, "\n")
 
+    def _reasons(self, why: Explanation) -> list[str]:
+        several = len(why.terms) > 1
+        terms = (f"{label}: " * several + ", ".join(words) for label, words in why.terms.items())
+        neighbours = " | ".join(f"{near.id}: {near.text}" for near in why.neighbours)
+        return ["; ".join(terms), *([neighbours] if self.model.examples else [])]
 
-def _reasons(why: Explanation | None) -> list[object]:
-    if why is None:
-        return []
-    terms = [
-        f"{label}: " * (len(why.terms) > 1) + ", ".join(pushes)
-        for label, pushes in why.terms.items()
-    ]
-    return ["; ".join(terms), " | ".join(f"{near.id}: {near.text}" for near in why.neighbours)]
+
+def _size(record: Record) -> int:
+    """A batch holds the whole rows, and other columns may be far longer than the text."""
+    return max(len(record.document.text), sum(map(len, record.cells)))

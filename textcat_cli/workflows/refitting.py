@@ -10,11 +10,13 @@ from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.manifest import versions
 from textcat_cli.experiment.results import Run
 from textcat_cli.experiment.workload import MODEL_FOLD, Workload
+from textcat_cli.model.learned import LearnedTexts
 from textcat_cli.model.member import Example, Member
 from textcat_cli.model.model import Model, Origin
 from textcat_cli.pipeline.decision import DecisionRule
 from textcat_cli.pipeline.fitting import FittedPipeline
 from textcat_cli.pipeline.settings import Cell, VectorSpace
+from textcat_cli.workflows.calibrating import learn_confidence
 
 # How much of a training document a model keeps, where it may cite the document.
 OPENING = 120
@@ -28,12 +30,15 @@ def fit_model(experiment: Experiment, run: Run, cell: Cell, computation: Computa
     # Categories that only the test part has come last, and a model knows nothing of them.
     learned = int(data.labels[data.known].any(axis=0).sum())
     thresholds = run.cell(cell.id).stored.thresholds[:learned]
+    rule = replace(DecisionRule.of(cell, data), thresholds=thresholds)
     return Model(
         data.categories[:learned],
         tuple(members),
-        replace(DecisionRule.of(cell, data), thresholds=thresholds),
+        rule,
         tuple(Example(d.id, " ".join(d.text[: 4 * OPENING].split())[:OPENING]) for d in cited),
         _origin(experiment, run, cell, learned),
+        learn_confidence(run, cell, rule, computation),
+        LearnedTexts.of(document.text for document in data.documents[: len(data.known)]),
     )
 
 
@@ -65,4 +70,6 @@ def _origin(experiment: Experiment, run: Run, cell: Cell, categories: int) -> Or
         columns=experiment.read_from,
         suffix=corpus.path.suffix.lower() if corpus.path else "",
         versions=versions(),
+        source=corpus.name or (corpus.path.name if corpus.path else None),
+        select_by=run.select_by,
     )

@@ -1,0 +1,101 @@
+"""A model's view of a batch of texts, as arrays, and of one text, as a `Prediction`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from textcat_cli.arrays import Flags, Floats, Indices
+from textcat_cli.pipeline.held_out import best_columns
+
+DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`labels` are best first; `scores` has every category, from 0 to 1.
+
+    On request: `confidence` is the probability that the best label is right, even if it was
+    withheld; `probabilities` has every category; `top` lists the likeliest. `unknown` says that
+    the text was empty or had no term that the model knows, so that any label is a guess.
+    """
+
+    labels: list[str]
+    scores: dict[str, float]
+    confidence: float | None = None
+    probabilities: dict[str, float] | None = None
+    top: list[str] | None = None
+    unknown: bool = field(default=False, repr=False, compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """`unknown` and `trusted` have a value per text; the rest are texts × categories.
+
+    `assigned` are the labels of the decision rule, and `given` those that were not withheld.
+    `probabilities` and `trusted` are there only if confidence was asked for. A text that is not
+    `trusted` is so unfamiliar that no precision is promised for it.
+    """
+
+    scores: Floats
+    assigned: Flags
+    given: Flags
+    unknown: Flags
+    probabilities: Floats | None = None
+    trusted: Flags | None = None
+
+    @property
+    def chances(self) -> Floats:
+        """The `probabilities`, where they are known to be there."""
+        assert self.probabilities is not None
+        return self.probabilities
+
+    @property
+    def confidence(self) -> Floats:
+        return self.chances[self.best_labels()]
+
+    def withholding(self, min_score: float, min_probability: float | None) -> "Assessment":
+        given = self.given & (self.scores >= min_score - 10**-DIGITS)
+        if min_probability is not None:
+            assert self.trusted is not None
+            given &= (self.chances >= min_probability) & self.trusted[:, None]
+        return replace(self, given=given)
+
+    def best_labels(self) -> tuple[Indices, Indices]:
+        """The row and column of each text's best label: of those given, else of those withheld."""
+        labels = np.where(self.given.any(axis=1, keepdims=True), self.given, self.assigned)
+        return np.arange(len(labels)), best_columns(self.scores, labels)
+
+    def labels(self, names: Sequence[str]) -> list[list[str]]:
+        """The labels given to each text, best first."""
+        rows, columns = np.nonzero(self.given)
+        order = np.argsort(-self.scores[rows, columns], kind="stable")
+        labels: list[list[str]] = [[] for _ in self.given]
+        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+            labels[row].append(names[column])
+        return labels
+
+    def likeliest(self, count: int) -> Indices:
+        """The columns of each text's `count` likeliest categories, by probability if known."""
+        if not count:
+            return np.empty((len(self.scores), 0), np.intp)
+        keys = (
+            [self.scores] if self.probabilities is None else [self.scores, self.chances.round(12)]
+        )
+        return np.asarray(np.lexsort([-key for key in keys])[:, :count])
+
+    def predictions(self, names: Sequence[str], top: int | None = None) -> Iterator[Prediction]:
+        def by_name(row: Floats) -> dict[str, float]:
+            return dict(zip(names, row.round(DIGITS).tolist(), strict=True))
+
+        chances, likeliest = self.probabilities, self.likeliest(top or 0)
+        confidences = None if chances is None else self.confidence.round(DIGITS).tolist()
+        for row, labels in enumerate(self.labels(names)):
+            yield Prediction(
+                labels,
+                by_name(self.scores[row]),
+                None if confidences is None else confidences[row],
+                None if chances is None else by_name(chances[row]),
+                [names[column] for column in likeliest[row]] if top else None,
+                bool(self.unknown[row]),
+            )
