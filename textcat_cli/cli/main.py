@@ -12,7 +12,18 @@ from textcat_cli.cli import windows
 from textcat_cli.cli.interrupts import ended_by_ctrl_c
 from textcat_cli.errors import ConfigError, TextcatError, TextcatWarning
 
-COMMANDS = ("init", "run", "report", "compare", "train", "predict", "evaluate", "data", "metrics")
+COMMANDS = (
+    "init",
+    "run",
+    "report",
+    "compare",
+    "train",
+    "predict",
+    "evaluate",
+    "info",
+    "data",
+    "metrics",
+)
 
 
 class Commands(click.Group):

@@ -5,6 +5,7 @@ import click
 
 from textcat_cli.cli import outcome
 from textcat_cli.cli.common import jobs_option, note, printable, set_option
+from textcat_cli.cli.info import print_coverage
 from textcat_cli.cli.progress import progress
 
 
@@ -46,6 +47,8 @@ def train(
         if value is not None
     )
     click.echo(click.wrap_text(printable(" ".join(settings)), 100, "  ", "  "))
+    click.echo()
+    print_coverage(model.info())
     click.echo(
         f"Saved {out}: {len(model.categories)} categories, learned from "
         f"{model.origin.documents:,} documents."
