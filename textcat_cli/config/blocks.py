@@ -16,6 +16,7 @@ from textcat_cli.config.settings import (
     CELL_SETTINGS,
     ENSEMBLE,
     PLUGIN,
+    SAMPLE_SETTINGS,
     Setting,
     block_settings,
     options_of,
@@ -51,7 +52,7 @@ def read_block(node: Node, folder: Path, member: bool = False) -> Block:
     settings = block_settings()
     allowed = [*settings, "options", "members"]
     if member:
-        allowed = [key for key in allowed if key not in (*CELL_SETTINGS, "members")]
+        allowed = [k for k in allowed if k not in (*CELL_SETTINGS, *SAMPLE_SETTINGS, "members")]
     keys = mapping(node, "a member" if member else "a grid block", allowed, "classifier: mbr")
     listed = each(keys["members"], "members") if "members" in keys else []
     members = tuple(_read_member(one, folder) for one in listed)

@@ -11,7 +11,7 @@ from textcat_cli.config.settings import (
     ENSEMBLE,
     MAIN_SETTINGS,
     OPTION,
-    OPTIONAL_SETTINGS,
+    SAMPLE_SETTINGS,
     options_of,
 )
 from textcat_cli.pipeline.settings import Cell
@@ -26,7 +26,7 @@ def cell_id(settings: Settings, defaults: Settings) -> str:
         vectors = [_safe(Path(settings["encoder"]).name)]
     else:
         vectors = [settings["local"], settings["global"]]
-    own = options_of(settings["classifier"]) | OPTIONAL_SETTINGS
+    own = options_of(settings["classifier"])
     defaults = defaults | {key: setting.default for key, setting in own.items()}
     rest = {k: v for k, v in settings.items() if k not in (*MAIN_SETTINGS, "encoder")}
     return "-".join([*vectors, reduction, settings["classifier"], *_differences(rest, defaults)])
@@ -37,6 +37,7 @@ def ensemble_id(members: str, settings: Settings, defaults: Settings) -> str:
 
 
 def _differences(settings: Settings, defaults: Settings) -> Iterator[str]:
+    defaults = {key: setting.default for key, setting in SAMPLE_SETTINGS.items()} | defaults
     for key, value in settings.items():
         if key in defaults and value == defaults[key]:
             continue

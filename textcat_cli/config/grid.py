@@ -16,6 +16,7 @@ from textcat_cli.config.settings import (
     OPTION,
     OPTIONAL_SETTINGS,
     PLUGIN,
+    SAMPLE_SETTINGS,
     SEED,
     TERM_SETTINGS,
     options_of,
@@ -23,6 +24,7 @@ from textcat_cli.config.settings import (
 from textcat_cli.errors import warn
 from textcat_cli.features.term_representation import Terms
 from textcat_cli.pipeline.fitting import new_classifier
+from textcat_cli.pipeline.sample import Sample
 from textcat_cli.pipeline.settings import Cell, Parents, Recipe, VectorSpace
 
 
@@ -79,12 +81,11 @@ class Grid:
         else:
             members = [_applicable(chosen | next(_product(member))) for member in block.members]
             recipes = tuple(map(self._recipe, block.members, members))
-            inner = defaults | {key: chosen[key] for key in (*CELL_SETTINGS, *SEED)}
-            listed = "+".join(cell_id(member, inner) for member in members)
+            outer = {k: chosen[k] for k in (*CELL_SETTINGS, *SAMPLE_SETTINGS, *SEED) if k in chosen}
+            listed = "+".join(cell_id(member, defaults | outer) for member in members)
             agreed = {k: v for k, v in members[0].items() if all(m.get(k) == v for m in members)}
             mixed = dict.fromkeys(("local", "global", "reduction"), "mixed") | {"k": None}
             mixed |= {key: "mixed" for key in OPTIONAL_SETTINGS if any(key in m for m in members)}
-            outer = {key: chosen[key] for key in (*CELL_SETTINGS, *SEED)}
             settings = mixed | agreed | outer | {"classifier": ENSEMBLE, "members": listed}
             name = ensemble_id(listed, outer, defaults)
         return Cell(recipes, chosen["threshold"], chosen["at_least_one"], name, settings)
@@ -110,16 +111,17 @@ class Grid:
 
     def _space(self, settings: Settings, where: Callable[[str], str]) -> VectorSpace:
         reduction, k = settings["reduction"], settings["k"]
-        parents = self.parents if settings["hierarchy"] else ()
+        parents, sample = self.parents if settings["hierarchy"] else (), _sample(settings)
         if settings["local"] is None:
             if reduction == "truncate":
                 raise _CannotWork(
                     "an encoder has no terms to truncate. Use reduction: none or svd."
                 )
             encoder = self.resources.encoder(settings["encoder"], where("encoder"))
-            return VectorSpace(encoder, None, None, reduction, k, parents)
+            return VectorSpace(encoder, None, None, reduction, k, parents, sample)
         local, weight = (self.resources.part(settings[w], where(w)) for w in ("local", "global"))
-        return VectorSpace(self._terms(settings, where), local, weight, reduction, k, parents)
+        terms = self._terms(settings, where)
+        return VectorSpace(terms, local, weight, reduction, k, parents, sample)
 
     def _terms(self, settings: Settings, where: Callable[[str], str]) -> Terms:
         if not settings["ngrams"] and settings["char_ngrams"] == "none":
@@ -131,6 +133,15 @@ class Grid:
             stem=None if settings["stem"] == "none" else settings["stem"],
             **{key: settings[key] for key in ("min_df", "ngrams", "digits", "title_weight")},
         )
+
+
+def _sample(settings: Settings) -> Sample | None:
+    share, shots = settings.get("train_size", 1), settings.get("shots", "all")
+    if shots == "all":
+        return Sample(share, None, settings["seed"]) if share < 1 else None
+    if share < 1:
+        raise _CannotWork("a cell takes train_size or shots, and not both. Use a block for each.")
+    return Sample(None, shots, settings["seed"])
 
 
 def _keeps_terms(space: VectorSpace) -> bool:

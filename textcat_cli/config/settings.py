@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal, get_args
@@ -82,6 +83,21 @@ def _threshold(value: Any) -> float | str:
     raise ValueError("give a number above 0 and up to 1, or shared or per_category to tune it")
 
 
+def _shots(value: Any) -> int | str:
+    if word(value) == "all":
+        return "all"
+    if re.fullmatch(r"[1-9]\d{0,8}", str(value)):
+        return int(value)
+    raise ValueError("give the number of documents to take of each category, or all")
+
+
+def _train_size(value: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 < float(value) <= 1:
+            return float(value)
+    raise ValueError("give a share above 0 and up to 1, as in 0.25. For a number, use shots")
+
+
 def _stop_words(value: Any) -> Any:
     return word(value) if word(value) in ("none", "english") else value
 
@@ -113,9 +129,14 @@ CELL_SETTINGS = {
     "at_least_one": Setting(Annotated[bool | Literal["auto"], BeforeValidator(word)], False),
     "hierarchy": Setting(bool, False),
 }
+SAMPLE_SETTINGS = {
+    "train_size": Setting(Annotated[Any, BeforeValidator(_train_size)], 1.0),
+    "shots": Setting(Annotated[Any, BeforeValidator(_shots)], "all"),
+}
 # A cell's settings hold these only if some block of its grid names them.
 OPTIONAL_SETTINGS = {
     "encoder": Setting(Annotated[str, BeforeValidator(_encoder)], "none"),
+    **SAMPLE_SETTINGS,
 }
 SEED = {"seed": Setting(Seed, 0)}
 

@@ -58,7 +58,7 @@ def _recipe(recipe: Recipe) -> dict[str, Any]:
 
 
 def _space(space: VectorSpace) -> dict[str, Any]:
-    return {
+    parts = {
         space.representation.name: space.representation.identity(),
         "local": _part(space.local),
         "global_weight": _part(space.global_weight),
@@ -66,6 +66,9 @@ def _space(space: VectorSpace) -> dict[str, Any]:
         "k": space.k,
         "parents": space.parents,
     }
+    if sample := space.sample:
+        parts["sample"] = {"share": sample.share, "shots": sample.shots, "seed": sample.seed}
+    return parts
 
 
 def _part(part: str | Plugin | None) -> object:

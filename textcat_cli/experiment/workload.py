@@ -44,14 +44,15 @@ class Workload:
         return cls(prepared, labels, folds, dataset.exclusive, len(dataset.train))
 
     def training_documents(self, space: VectorSpace, fold: int) -> Indices:
-        return self.folds[fold].training
+        documents = self.folds[fold].training
+        return space.sample.draw(documents, self.labels) if space.sample else documents
 
     def training_labels(self, space: VectorSpace, fold: int) -> Flags:
         return self.labels[self.training_documents(space, fold)]
 
     def fold(self, space: VectorSpace, number: int) -> FoldData:
         """Tasks come in order of space and fold, so keeping the latest saves most of the work."""
-        key = (space.representation, number)
+        key = (space.representation, space.sample, number)
         if key not in self._latest:
             self._latest.clear()
             prepared = self.prepared[space.representation.preparation]

@@ -7,6 +7,7 @@ from textcat_cli.classifiers.base import CLASSIFIERS, Categoriser
 from textcat_cli.classifiers.foreign import Foreign
 from textcat_cli.features.representation import Representation
 from textcat_cli.features.weights import GLOBAL_WEIGHTS, is_per_category
+from textcat_cli.pipeline.sample import Sample
 from textcat_cli.plugins import Plugin
 
 Reduction = Literal["svd", "truncate", "none"]
@@ -26,6 +27,7 @@ class VectorSpace:
 
     The two weights are None where the representation has no terms. Under `svd`, `k` is the
     largest that the grid asks for. With `parents`, a child is learned from its parent's documents.
+    With a `sample`, everything is learned from that part of the training documents alone.
     """
 
     representation: Representation
@@ -34,6 +36,7 @@ class VectorSpace:
     reduction: Reduction
     k: int | None
     parents: Parents = ()
+    sample: Sample | None = None
 
     @property
     def per_category(self) -> bool:

@@ -59,10 +59,11 @@ def _origin(experiment: Experiment, run: Run, cell: Cell, categories: int) -> Or
     seen = {label for row in data.known for label in data.documents[row].labels}
     keys = {*FILE_KEYS, "format", "unlabelled"} - {"split", "id"}
     reading = corpus.model_dump(mode="json", include=keys, exclude_defaults=True)
+    sample, known_labels = cell.recipes[0].space.sample, data.labels[data.known]
     return Origin(
         cell=cell.id,
         settings=result.settings,
-        documents=len(data.known),
+        documents=len(data.known if sample is None else sample.draw(data.known, known_labels)),
         validation={str(k): v for k, v in result.summary.get("validation", {}).items()},
         weights=None if run.weights is None else run.weights[:categories].tolist(),
         left_out=sorted(seen - set(data.categories)),
