@@ -29,6 +29,33 @@ def test_a_newer_model_is_refused_by_name(model):
         load_model(newer)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda member: member.update(representation="sketch"),
+        lambda member: member["pipelines"][0].update(kind="forest"),
+        lambda member: member["pipelines"][0]["classifier"]["options"].update(depth=3),
+    ],
+)
+def test_a_part_that_this_version_lacks_is_from_a_newer_one(model, change):
+    def changed(stored):
+        manifest = json.loads(stored)
+        change(manifest["members"][0])
+        return json.dumps(manifest)
+
+    with pytest.raises(DataError, match="from a newer textcat"):
+        load_model(rewritten(model, "manifest.json", changed))
+
+
+@pytest.mark.parametrize("names", [[1, 2, 3], ["a", None, "c"], ["a", "a", "b"], "abc"])
+def test_categories_must_be_different_names(model, names):
+    def changed(stored):
+        return json.dumps(json.loads(stored) | {"categories": names})
+
+    with pytest.raises(DataError, match="its categories"):
+        load_model(rewritten(model, "manifest.json", changed))
+
+
 class Trap:
     def __reduce__(self):
         return Path.touch, (Path("ran"),)
