@@ -88,7 +88,9 @@ def test_the_manuals_examples_and_links(page, type_in):
 
 def test_the_reference_names_every_key():
     reference = (REPOSITORY / "docs/reference.md").read_text(encoding="utf-8")
-    assert [key for key in [*KEYS, *block_settings()] if f"`{key}" not in reference] == []
+    assert [
+        key for key in [*KEYS, "corpora", *block_settings()] if f"`{key}" not in reference
+    ] == []
 
 
 @pytest.mark.parametrize(

@@ -10,32 +10,44 @@ from typing import TYPE_CHECKING, Any
 from textcat_cli.errors import ConfigError, DataError, TextcatError, TextcatWarning
 
 if TYPE_CHECKING:
-    from textcat_cli.api import run, train
+    from textcat_cli.api import run, train, write_report
     from textcat_cli.experiment.results import Run, load_run
     from textcat_cli.model.file import load_model
     from textcat_cli.model.model import Model
+    from textcat_cli.studies.across import AcrossCorpora, load_across
+    from textcat_cli.studies.repeats import Repeats, load_repeats
     from textcat_cli.workflows.evaluation import evaluate
     from textcat_cli.workflows.predicting import predict
 
 __all__ = [
+    "AcrossCorpora",
     "ConfigError",
     "DataError",
     "Model",
+    "Repeats",
     "Run",
     "TextcatError",
     "TextcatWarning",
     "evaluate",
+    "load_across",
     "load_model",
+    "load_repeats",
     "load_run",
     "predict",
     "run",
     "train",
+    "write_report",
 ]
 
 # Imported on first use, so that `textcat --help` loads no numerical library.
 _MODULES = {
     "run": "api",
     "train": "api",
+    "write_report": "api",
+    "AcrossCorpora": "studies.across",
+    "load_across": "studies.across",
+    "Repeats": "studies.repeats",
+    "load_repeats": "studies.repeats",
     "Run": "experiment.results",
     "load_run": "experiment.results",
     "Model": "model.model",

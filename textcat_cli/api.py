@@ -1,17 +1,17 @@
-"""`textcat run` and `textcat train`, for a script or a notebook."""
+"""`textcat run`, `report` and `train`, for a script or a notebook."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from textcat_cli.config import Source, load_source
-from textcat_cli.experiment.computation import Computation
+from textcat_cli.config import Config, Source, load_corpora, load_source
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import check_usable
 from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.report_files import replace_report_files
-from textcat_cli.experiment.results import Run
-from textcat_cli.experiment.runner import run_grid
+from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.model.model import Model
+from textcat_cli.studies.across import AcrossCorpora, is_across, load_across
+from textcat_cli.studies.running import check_study_folder, run_corpora, run_draws
 from textcat_cli.work import Progress, Work, quiet
 from textcat_cli.workflows.training import Trained, train_model
 
@@ -24,32 +24,59 @@ def run(
     jobs: int | None = None,
     fresh: bool = False,
     report: bool = True,
+    texts: bool = True,
     scheduler: str | None = None,
     progress: Progress = quiet,
-) -> Run:
+) -> Run | AcrossCorpora:
     """Run a grid, write its folder and return its results.
 
     `config` is what the command takes, or a dict with a config's keys. `overrides` are as for
     `--set`. Failed cells raise nothing: they are in the result's `manifest.failed`.
-    """
-    loaded = load_source(config, overrides)
-    folder = Path(out) if out else Path("results", loaded.name)
-    check_usable(folder)
-    with open_executor(jobs, scheduler) as executor:
-        progress("Reading the corpus", None)
-        experiment = Experiment.load(loaded)
-        work = Work(jobs, progress, folder / "store")
-        computation = Computation(experiment.dataset, executor, work)
-        finished = run_grid(experiment, folder, computation, fresh)
-    try:
-        if report and finished.cells:
-            progress("Writing the report", None)
-            from textcat_cli.report import write_report
 
-            write_report(finished)
+    A config with `corpora` gives an `AcrossCorpora`, which has a run for each. With `texts` false,
+    the report quotes no document.
+    """
+    loaded = load_corpora(config, overrides) or load_source(config, overrides)
+    folder = Path(out) if out else Path("results", loaded.name)
+    (check_usable if isinstance(loaded, Config) else check_study_folder)(folder)
+    work = Work(jobs, progress)
+    finished: Run | AcrossCorpora
+    with open_executor(jobs, scheduler) as executor:
+        if isinstance(loaded, Config):
+            progress("Reading the corpus", None)
+            finished = run_draws(Experiment.load(loaded), folder, executor, work, fresh)
+        else:
+            finished = run_corpora(loaded, folder, executor, work, fresh)
+    runs = [finished] if isinstance(finished, Run) else list(finished.runs.values())
+    try:
+        if report and any(one.cells for one in runs):
+            progress("Writing the report", None)
+            write_report(finished, texts=texts)
     finally:
-        _remove_stale_figures(folder)
+        for each in {folder, *(one.folder for one in runs)}:
+            _remove_stale_figures(each)
     return finished
+
+
+def write_report(
+    results: Run | AcrossCorpora | str | Path,
+    *,
+    publish: str | Path | None = None,
+    pdf: bool = False,
+    texts: bool = True,
+) -> Path:
+    """Write the report of a run or a study, or of its folder, and return the page's path.
+
+    `publish` is a folder for a Markdown page, which is then written instead. `pdf` adds the
+    figures as PDF. With `texts` false, nothing is quoted from the documents.
+    """
+    from textcat_cli import report  # needs matplotlib, which is slow to import
+
+    if isinstance(results, str | Path):
+        results = load_across(results) if is_across(Path(results)) else load_run(results)
+    if publish:
+        return report.publish(results, Path(publish), pdf=pdf)
+    return report.write_report(results, pdf=pdf, texts=texts)
 
 
 def train(

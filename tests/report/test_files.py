@@ -62,6 +62,7 @@ def test_the_page_needs_no_other_file(plain_run, copy_of):
         "curves",
         "classifiers",
         "categories",
+        "mistakes",
         "methods",
         "rerun",
     ]

@@ -16,6 +16,9 @@ set_option = click.option(
     metavar="KEY=VALUE",
     help="Change a key of the config, as in grid.0.k=80 or corpus.text=body. May be repeated.",
 )
+no_texts_option = click.option(
+    "--no-texts", is_flag=True, help="Quote nothing from the documents, for a report to share."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, in full precision.")
 jobs_option = click.option(
     "--jobs",

@@ -1,5 +1,7 @@
 """What `run` and `train` print when a grid is done."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -46,8 +48,13 @@ def print_cell(run: "Run", heading: str, cell: "CellResult") -> None:
 
 
 def note_work_done(run: "Run") -> None:
-    done = run.manifest
-    note(f"Cells: {done.computed} computed, {done.reused} reused. Results: {run.folder}")
+    note_cells([run], run.folder)
+
+
+def note_cells(runs: Sequence["Run"], folder: Path) -> None:
+    computed = sum(run.manifest.computed for run in runs)
+    reused = sum(run.manifest.reused for run in runs)
+    note(f"Cells: {computed} computed, {reused} reused. Results: {folder}")
 
 
 def shown(value: object) -> object:

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from textcat_cli.cli.common import no_texts_option
+
 
 @click.command()
 @click.argument("folder", metavar="RUN_DIR", type=click.Path(path_type=Path))
@@ -13,7 +15,8 @@ import click
     help="Write a Markdown page, with its figures and tables, to DIR instead.",
 )
 @click.option("--pdf", is_flag=True, help="Write the figures as PDF too, beside the SVG.")
-def report(folder: Path, destination: Path | None, pdf: bool) -> None:
+@no_texts_option
+def report(folder: Path, destination: Path | None, pdf: bool, no_texts: bool) -> None:
     """Write a run's report from its stored results.
 
     The run's folder gains report.html, which opens offline, with its figures as SVG and its tables
@@ -24,9 +27,7 @@ def report(folder: Path, destination: Path | None, pdf: bool) -> None:
       textcat report results/tickets
       textcat report results/tickets --publish findings
     """
-    from textcat_cli.experiment.results import load_run
-    from textcat_cli.report import publish, write_report
+    from textcat_cli.api import write_report
 
-    run = load_run(folder)
-    page = publish(run, destination, pdf=pdf) if destination else write_report(run, pdf=pdf)
+    page = write_report(folder, publish=destination, pdf=pdf, texts=not no_texts)
     click.echo(f"Report: {page}")

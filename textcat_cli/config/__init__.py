@@ -1,7 +1,16 @@
 """Configs: from YAML and `--set` to checked settings and the cells that they name."""
 
-from textcat_cli.config.load import Source, load_source, reading_options
+from textcat_cli.config.corpora import Corpora
+from textcat_cli.config.load import Source, load_corpora, load_source, reading_options
 from textcat_cli.config.overrides import override_key
 from textcat_cli.config.schema import Config
 
-__all__ = ["Config", "Source", "load_source", "override_key", "reading_options"]
+__all__ = [
+    "Config",
+    "Corpora",
+    "Source",
+    "load_corpora",
+    "load_source",
+    "override_key",
+    "reading_options",
+]

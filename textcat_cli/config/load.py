@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from textcat_cli.config.checks import mapping, refuse
+from textcat_cli.config.corpora import ACROSS_RECORD, Corpora, one_corpus_wanted, read_corpora
 from textcat_cli.config.document import Items, Keys, parse, placed, text
 from textcat_cli.config.overrides import apply
 from textcat_cli.config.resources import read_text
@@ -31,21 +32,16 @@ def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool =
     With `test_part` false, no share of the user's documents is held out for testing unless the
     config asks for one.
     """
-    file, folder, default_grid = None, Path.cwd(), False
-    if isinstance(source, Mapping):
-        name, root = "config", _from_mapping(source, "the config")
-    elif Path(source).suffix.lower() in (".yaml", ".yml"):
-        file = Path(source).resolve()
-        name, folder = file.stem, file.parent
-        document = parse(read_text(Path(source)), str(source))
-        root = mapping(document or placed(Keys(), str(source)), "a config", None, "grid: [...]")
-    else:
-        name, root, default_grid = Path(source).resolve().stem, _default_for(str(source)), True
-    if isinstance(root.get("grid"), Keys) and root["grid"]:  # one block, typed without its dash
-        root["grid"] = placed(Items([root["grid"]]), root["grid"].where)
-    for override in overrides:
-        apply(root, override)
-
+    root, name, file = _read(source, overrides)
+    folder = file.parent if file else Path.cwd()
+    default_grid = not file and not isinstance(source, Mapping)
+    if "corpora" in root:
+        read_corpora(root, name, folder)  # any fault of its own comes first
+        refuse(
+            root.place_of("corpora"),
+            "this config has several corpora, and only `textcat run` takes those. Afterwards each "
+            "is an ordinary run, in a folder of its name: give that, or the config.yaml in it.",
+        )
     corpus = root.get("corpus")
     if isinstance(corpus, Keys) and corpus:
         options = read_corpus(corpus, folder)
@@ -57,8 +53,34 @@ def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool =
                 corpus["test"] = text("0", corpus.where)
             if default_grid and not corpus.keys() & {"validation", "folds"} and _is_small(options):
                 corpus["folds"] = text(str(SMALL_CORPUS_FOLDS), corpus.where)
-    name = name.encode(errors="replace").decode()  # a file's name need not be UTF-8
     return replace(read_config(root, name, folder), file=file)
+
+
+def load_corpora(source: Source, overrides: Sequence[str] = ()) -> Corpora | None:
+    """Read a config with `corpora`. Any other source gives None."""
+    root, name, file = _read(source, overrides)
+    if "corpora" not in root:
+        return None
+    return read_corpora(root, name, file.parent if file else Path.cwd())
+
+
+def _read(source: Source, overrides: Sequence[str]) -> tuple[Keys, str, Path | None]:
+    """The config's keys with the overrides applied, its name, and its file if it has one."""
+    file = None
+    if isinstance(source, Mapping):
+        name, root = "config", _from_mapping(source, "the config")
+    elif Path(source).suffix.lower() in (".yaml", ".yml"):
+        file = Path(source).resolve()
+        name = file.stem
+        document = parse(read_text(Path(source)), str(source))
+        root = mapping(document or placed(Keys(), str(source)), "a config", None, "grid: [...]")
+    else:
+        name, root = Path(source).resolve().stem, _default_for(str(source))
+    if isinstance(root.get("grid"), Keys) and root["grid"]:  # one block, typed without its dash
+        root["grid"] = placed(Items([root["grid"]]), root["grid"].where)
+    for override in overrides:
+        apply(root, override)
+    return root, name.encode(errors="replace").decode(), file  # a file's name need not be UTF-8
 
 
 def reading_options(
@@ -92,6 +114,8 @@ def _default_for(source: str) -> Keys:
             f"{source}: no such file or folder. Give a config (.yaml), a data file or folder, "
             f"or one of {', '.join(BUILT_IN)}. `textcat init` writes examples."
         )
+    if Path(source, ACROSS_RECORD).is_file():
+        raise ConfigError(one_corpus_wanted(Path(source)))
     default = files(__package__).joinpath("default.yaml").read_text(encoding="utf-8")
     root = mapping(parse(default, "the default grid", numbered=False), "", None, "")
     named = {"name" if built_in else "path": text(source, source, quoted=True)}

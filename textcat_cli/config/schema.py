@@ -62,7 +62,7 @@ class Config:
 def read_config(root: Keys, name: str, folder: Path) -> Config:
     for key in (key for key in root if key not in KEYS and key in block_settings()):
         refuse(root.place_of(key), f"{key} belongs in a block of the grid, as in grid.0.{key}.")
-    mapping(root, "the config", KEYS, "corpus: {name: reuters}")
+    mapping(root, "the config", (*KEYS, "corpora"), "corpus: {name: reuters}")
     for key, example in (("corpus", "{name: reuters}"), ("grid", "[{classifier: mbr}]")):
         if not root.get(key):
             refuse(root.place_of(key), f"the {key} is empty. Give one, as in `{key}: {example}`.")

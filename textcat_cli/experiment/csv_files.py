@@ -17,15 +17,16 @@ def write_csv_files(run: Run) -> None:
         write_csv(run.folder / f"{name}.csv", rows(run))
 
 
-def _cell_columns(run: Run, cell: CellResult) -> list[object]:
-    values = (cell.settings.get(column) for column in run.manifest.columns)
+def cell_values(cell: CellResult, columns: Sequence[str]) -> list[object]:
+    """The start of a row: the cell's id, then its settings under `columns`."""
+    values = (cell.settings.get(column) for column in columns)
     return [cell.id, *(str(v).lower() if isinstance(v, bool) else v for v in values)]
 
 
 def _scores(run: Run) -> Rows:
     yield ["cell", *run.manifest.columns, "split", "category", *COUNTS, *RATES, "break_even"]
     for cell in run.cells:
-        columns = _cell_columns(run, cell)
+        columns = cell_values(cell, run.manifest.columns)
         for split, tally in cell.tally.items():
             numbers = [*(getattr(tally, name) for name in COUNTS + RATES), cell.break_even[split]]
             for row in zip(run.categories, *(array.tolist() for array in numbers), strict=True):
@@ -36,7 +37,7 @@ def _summary(run: Run) -> Rows:
     yield ["cell", *run.manifest.columns, "split", *SCORE_NAMES]
     for cell in run.cells:
         for split, summary in cell.summary.items():
-            yield [*_cell_columns(run, cell), split, *summary.values()]
+            yield [*cell_values(cell, run.manifest.columns), split, *summary.values()]
 
 
 def _best(run: Run) -> Rows:
@@ -45,4 +46,9 @@ def _best(run: Run) -> Rows:
         for column, cell in enumerate(run.best_per_category(chosen_on)):
             test = cell.tally.get("test")
             rates = [float(getattr(test, name)[column]) if test else None for name in RATES]
-            yield [chosen_on, run.categories[column], *_cell_columns(run, cell), *rates]
+            yield [
+                chosen_on,
+                run.categories[column],
+                *cell_values(cell, run.manifest.columns),
+                *rates,
+            ]

@@ -35,7 +35,7 @@ def check_usable(folder: Path) -> None:
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
+def claimed(folder: Path, mark: str = MARK) -> Iterator[None]:
     """Hold the folder against other runs. The system drops the lock if this process dies."""
     lock = FileLock(folder / f"{MARK}.lock")
     try:
@@ -48,7 +48,7 @@ def claimed(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise _unwritable(folder, error.strerror or str(error)) from None
     try:
-        (folder / MARK).touch()
+        (folder / mark).touch()
         for pattern in (f".*{PARTIAL_SUFFIX}", f"*/.*{PARTIAL_SUFFIX}"):
             for leftover in folder.glob(pattern):
                 leftover.unlink()

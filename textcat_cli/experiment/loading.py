@@ -26,10 +26,9 @@ class Experiment:
 
     @classmethod
     def of(cls, config: Config, corpus: Corpus) -> Self:
+        folds, seed = config.corpus.folds, config.corpus.split_seed(config.seed)
         try:
-            dataset = Dataset.of(
-                corpus, config.categories, config.corpus.folds, config.refit, config.seed
-            )
+            dataset = Dataset.of(corpus, config.categories, folds, config.refit, seed)
         except UnknownCategoryError as error:
             raise ConfigError(f"{config.place_of('categories', error.name)}: {error}") from None
         _check_parts(config, dataset)

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from textcat_cli.config.corpora import ACROSS_RECORD, one_corpus_wanted
 from textcat_cli.errors import DataError
 from textcat_cli.files import write_text
 
@@ -59,6 +60,8 @@ class Manifest(BaseModel):
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / NAME
+    if (folder / ACROSS_RECORD).is_file():
+        raise DataError(one_corpus_wanted(folder))
     if not path.is_file():
         raise DataError(
             f"{folder} is not a finished run: it has no {NAME}. "

@@ -11,17 +11,24 @@ from textcat_cli.report.sections import (
     curves,
     heat_map,
     learning,
+    mistakes,
+    repeats,
+    representations,
     rerun,
     winner,
 )
+from textcat_cli.studies.repeats import load_repeats
 
 
-def full(run: Run) -> Document:
-    ranking, paragraph = _ranking_of(run), methods.of_run(run)
+def full(run: Run, with_texts: bool = True) -> Document:
+    ranking, draws = _ranking_of(run), load_repeats(run)
+    paragraph = methods.of_run(run, repeats.method(draws) if draws else "")
     sections = [
         winner.section(ranking),
         *winner.failures(ranking),
+        *repeats.sections(run, draws),
         *_findings(ranking),
+        *mistakes.sections(run, with_texts),
         *_paper(run),
         methods.section(paragraph),
         rerun.section(ranking),
@@ -31,11 +38,13 @@ def full(run: Run) -> Document:
 
 def for_publishing(run: Run) -> Document:
     """The findings alone. Commands and the reasons of failed cells may hold the user's paths."""
-    ranking, paragraph = _ranking_of(run), methods.of_run(run)
+    ranking, draws = _ranking_of(run), load_repeats(run)
+    paragraph = methods.of_run(run, repeats.method(draws) if draws else "")
     paper = _paper(run)
     sections = [
         *paper,
         winner.section(ranking),
+        *repeats.sections(run, draws),
         *([heat_map.section(ranking)] if paper else _findings(ranking)),
         methods.section(paragraph),
     ]
@@ -44,6 +53,7 @@ def for_publishing(run: Run) -> Document:
 
 def _findings(ranking: Ranking) -> list[Section]:
     return [
+        *representations.sections(ranking),
         *learning.sections(ranking),
         *(part.section(ranking) for part in (heat_map, curves, classifiers, categories)),
     ]

@@ -37,7 +37,7 @@ def of_run(run: Run, also: str = "") -> str:
         f"We compared {counted(len(run.cells), 'configuration')} of a text classifier on "
         f"{corpus(run)}.",
         grid(run),
-        fitting(run),
+        fitting([run]),
         _choice(run),
         _tests(run),
         also,
@@ -86,13 +86,14 @@ def _values(by_label: dict[str, Any]) -> str:
     return ", ".join(labels)
 
 
-def fitting(run: Run) -> str:
+def fitting(runs: Sequence[Run]) -> str:
+    """What was learned from which documents, in runs of one grid."""
     said = "Vocabularies, weights and classifiers were fitted on training documents alone"
-    config = run.manifest.config
-    if config["refit"] and len(run.truth) > 1 and not config["corpus"].get("folds"):
+    apart = (len(run.truth) > 1 and not run.manifest.config["corpus"].get("folds") for run in runs)
+    if runs[0].manifest.config["refit"] and any(apart):
         said += ", then again with the validation documents before the test documents were scored"
-    tuned = any(isinstance(cell.settings["threshold"], str) for cell in run.cells)
-    if tuned and not run.manifest.corpus.exclusive:
+    tuned = any(isinstance(cell.settings["threshold"], str) for cell in runs[0].cells)
+    if tuned and not all(run.manifest.corpus.exclusive for run in runs):
         said += ". Decision thresholds that were not fixed were tuned on the validation documents"
     return said + "."
 
@@ -122,10 +123,14 @@ def _tests(run: Run) -> str:
     return f"{said} ({RESAMPLES:,} resamples, seed 0)."
 
 
+def split_seed(run: Run) -> int:
+    return int(run.manifest.config["corpus"].get("seed", run.manifest.config["seed"]))
+
+
 def software(run: Run) -> str:
     seeds: Sequence[int] = sorted({cell.settings["seed"] for cell in run.cells})
-    said = f"The random seed was {run.manifest.config['seed']}"
-    if seeds != [run.manifest.config["seed"]]:
+    said = f"The random seed was {split_seed(run)}"
+    if seeds != [split_seed(run)]:
         said += f" for the split, and {listed(map(str, seeds))} for the models"
     versions = listed(f"{name} {version}" for name, version in run.manifest.versions.items())
     return f"{said}. The software was {versions}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
+from statistics import fmean, stdev
 from typing import Any
 
 from textcat_cli.metrics.scoring import ScoreName
@@ -14,10 +15,19 @@ MEANINGS: dict[ScoreName, str] = {
     "weighted_pr_mean": "(precision + recall) / 2, with categories weighted by their size",
     "accuracy": "the share of documents with every label right",
 }
+NO_SCORES = (
+    "An earlier textcat stored these results, and kept labels but no scores or costs. "
+    "`textcat run` with --fresh computes them."
+)
 
 
 def points(score: float) -> str:
     return f"{100 * score:.1f}"
+
+
+def mean_and_spread(scores: Iterable[float]) -> str:
+    values = list(map(float, scores))
+    return f"{points(fmean(values))} ± {points(stdev(values))}"
 
 
 def change(ours: float, theirs: float) -> str:

@@ -7,17 +7,25 @@ from textcat_cli.errors import ConfigError
 from textcat_cli.experiment.report_files import own_report_files, replace_report_files
 from textcat_cli.experiment.results import Run
 from textcat_cli.files import csv_text, write_text
-from textcat_cli.report import document, latex, pages
+from textcat_cli.report import across, document, latex, pages
 from textcat_cli.report.blocks import ChartName, Document, Table
 from textcat_cli.report.drawing import render
+from textcat_cli.studies.across import AcrossCorpora, is_across
 
 # Also published as PNG, for places that show no SVG.
 _COVER: ChartName = "paper-against-ours"
 
 
-def write_report(run: Run, *, pdf: bool = False) -> Path:
-    """Write `report.html`, `methods.tex`, `figures/` and `tables/`, and return the page's path."""
-    return write_document(document.full(run), run.folder, pdf=pdf)
+def write_report(results: Run | AcrossCorpora, *, pdf: bool = False, texts: bool = True) -> Path:
+    """Write `report.html`, `methods.tex`, `figures/` and `tables/`, and return the page's path.
+
+    A study across corpora gets a report over all, and one for each corpus.
+    """
+    if isinstance(results, Run):
+        return write_document(document.full(results, texts), results.folder, pdf=pdf)
+    for run in results.runs.values():
+        write_report(run, pdf=pdf, texts=texts)
+    return write_document(across.document(results), results.folder, pdf=pdf)
 
 
 def write_document(report: Document, folder: Path, *, pdf: bool = False) -> Path:
@@ -36,14 +44,14 @@ def remove_figures_and_tables(folder: Path) -> None:
     replace_report_files(folder, {})
 
 
-def publish(run: Run, folder: Path, *, pdf: bool = False) -> Path:
+def publish(results: Run | AcrossCorpora, folder: Path, *, pdf: bool = False) -> Path:
     """Write a small set for a repository: `README.md`, `figures/` and `tables/`."""
     page = folder / "README.md"
     if page.exists() and not page.read_bytes().startswith(pages.SIGNATURE.encode()):
         raise ConfigError(
             f"{page} was not written by textcat, so it is left as it is. Publish to another folder."
         )
-    if (folder / "run.json").exists():
+    if (folder / "run.json").exists() or is_across(folder):
         raise ConfigError(f"{folder} holds a run and its own figures. Publish to another folder.")
     theirs = [*folder.glob("figures/[!.]*"), *folder.glob("tables/[!.]*")]
     if theirs and not page.exists():
@@ -51,7 +59,10 @@ def publish(run: Run, folder: Path, *, pdf: bool = False) -> Path:
             f"{theirs[0]} was not published by textcat, so it is left as it is. "
             "Publish to another folder."
         )
-    report = document.for_publishing(run)
+    if isinstance(results, Run):
+        report = document.for_publishing(results)
+    else:
+        report = across.document(results, published=True)
     files = {f"figures/{chart.name}.svg": render(chart) for chart in report.charts}
     files |= {f"figures/{c.name}.png": render(c, "png") for c in report.charts if c.name == _COVER}
     files |= _pdf_files(report, folder, pdf) | _table_files(report.tables)

@@ -1,0 +1,1 @@
+"""Studies made of several ordinary runs: over redrawn splits, and across corpora."""

@@ -1,0 +1,160 @@
+"""One grid on several corpora: an ordinary run for each, and the cells' ranks across them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from textcat_cli.arrays import Floats
+from textcat_cli.config.corpora import ACROSS_RECORD
+from textcat_cli.errors import DataError, TextcatError, counted
+from textcat_cli.experiment.csv_files import cell_values
+from textcat_cli.experiment.results import CellResult, Run, load_run
+from textcat_cli.files import write_csv, write_text
+from textcat_cli.metrics.ranks import Friedman, friedman, ranks
+from textcat_cli.metrics.scoring import SCORE_NAMES, ScoreName
+from textcat_cli.metrics.significance import ALPHA
+from textcat_cli.studies.repeats import Repeats, load_repeats
+
+RECORD = ACROSS_RECORD
+TABLE = "across.csv"
+# Marks the folder from the first moment, so that an interrupted study can be resumed.
+MARK = ".textcat-corpora"
+
+
+class AcrossRecord(BaseModel):
+    """`across.json`: the corpora that finished, and the reason of each that did not."""
+
+    format: Literal[1] = 1
+    name: str
+    finished: list[str]
+    failed: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class AcrossCorpora:
+    """The results of a config with `corpora`, each of them by the name that the config gave it.
+
+    `runs` has the corpora that finished, and `failed` the reason of each other one. `repeats` has
+    those whose split was drawn several times; their scores here are means over the draws.
+    """
+
+    folder: Path
+    name: str
+    runs: dict[str, Run]
+    repeats: dict[str, Repeats]
+    failed: dict[str, str]
+
+    @property
+    def first(self) -> Run:
+        """Any one of the runs, for what they all share: the grid and the score to go by."""
+        return next(iter(self.runs.values()))
+
+    def draws(self, corpus: str) -> Sequence[Run]:
+        return self.repeats[corpus].draws if corpus in self.repeats else [self.runs[corpus]]
+
+    @cached_property
+    def scores(self) -> dict[str, dict[str, dict[ScoreName, float]]]:
+        """Test scores by corpus, cell id and score name. A cell that failed there is absent."""
+        return {corpus: self._scores_on(corpus) for corpus in self.runs}
+
+    @cached_property
+    def cells(self) -> list[CellResult]:
+        """The cells that finished on every corpus, as the first corpus has them."""
+        candidates = self.first.cells if self.runs else ()
+        return [c for c in candidates if all(c.id in scores for scores in self.scores.values())]
+
+    @cached_property
+    def table(self) -> Floats:
+        """The `select_by` score on test, with a row for each corpus and a column for each cell."""
+        rows = self.scores.values()
+        return np.array([[row[c.id][self.first.select_by] for c in self.cells] for row in rows])
+
+    @cached_property
+    def friedman(self) -> Friedman | None:
+        """The mean ranks of `cells` and their test, or None if there are fewer than two."""
+        return friedman(self.table) if len(self.cells) > 1 else None
+
+    @property
+    def verdict(self) -> str:
+        """What the Friedman test found, in plain words."""
+        test, cells = self.friedman, len(self.cells)
+        if not test:
+            return "It takes two cells that finished on every corpus to rank them."
+        if not test.enough_corpora:
+            return (
+                "The corpora are too few for a Friedman test or a critical-difference diagram. "
+                f"With {len(self.runs)} of them and {cells:,} cells, not even a cell that came "
+                "first on every one could be told from a cell that came last. Add corpora."
+            )
+        freedom = counted(cells - 1, "degree")
+        result = f"χ² = {test.statistic:.1f} with {freedom} of freedom, p = {test.p:.2g}"
+        if test.p > ALPHA:
+            return f"The Friedman test finds no difference between the cells ({result})."
+        reach = min(test.mean_ranks) + test.critical_difference
+        return (
+            f"The Friedman test finds that the cells differ ({result}). By Nemenyi's test, two "
+            f"differ if their mean ranks are over {test.critical_difference:.1f} apart, which "
+            f"separates the best from {sum(rank > reach for rank in test.mean_ranks):,} of the "
+            f"other {cells - 1:,}."
+        )
+
+    def raise_for_failures(self) -> None:
+        reasons = dict(self.failed)
+        for corpus in self.runs:
+            try:
+                for draw in self.draws(corpus):
+                    draw.raise_for_failures()
+            except TextcatError as error:
+                reasons[corpus] = str(error)
+        if reasons:
+            total = counted(len(self.runs) + len(self.failed), "corpus", "corpora")
+            lines = "".join(f"\n{corpus}: {reason}" for corpus, reason in reasons.items())
+            raise TextcatError(f"{len(reasons)} of {total} did not finish.{lines}")
+
+    def write(self) -> None:
+        write_csv(self.folder / TABLE, self._rows())
+        record = AcrossRecord(name=self.name, finished=list(self.runs), failed=self.failed)
+        write_text(self.folder / RECORD, record.model_dump_json(indent=1) + "\n")
+
+    def _scores_on(self, corpus: str) -> dict[str, dict[ScoreName, float]]:
+        single = {cell.id: [cell] for cell in self.runs[corpus].cells}
+        results = self.repeats[corpus].cells if corpus in self.repeats else single
+        return {
+            cell: {name: fmean(one.summary["test"][name] for one in draws) for name in SCORE_NAMES}
+            for cell, draws in results.items()
+        }
+
+    def _rows(self) -> Iterator[Sequence[object]]:
+        columns = list(dict.fromkeys(c for run in self.runs.values() for c in run.manifest.columns))
+        yield ["corpus", "cell", *columns, *SCORE_NAMES, "rank"]
+        for corpus, run in self.runs.items():
+            scores = self.scores[corpus]
+            places = ranks([summary[run.select_by] for summary in scores.values()])
+            for (cell, summary), place in zip(scores.items(), places.tolist(), strict=True):
+                rank = int(place) if place.is_integer() else place
+                yield [corpus, *cell_values(run.cell(cell), columns), *summary.values(), rank]
+
+
+def is_across(folder: Path) -> bool:
+    return (folder / MARK).exists() or (folder / RECORD).is_file()
+
+
+def load_across(folder: str | Path) -> AcrossCorpora:
+    """Open the results that a config with `corpora` left in a folder."""
+    folder = Path(folder)
+    try:
+        record = AcrossRecord.model_validate_json((folder / RECORD).read_bytes())
+    except (OSError, ValueError):
+        raise DataError(
+            f"{folder / RECORD} is missing, damaged or from a newer textcat. Let the study finish: "
+            "run the config with `corpora` into this folder again; finished cells are kept."
+        ) from None
+    runs = {corpus: load_run(folder / corpus) for corpus in record.finished}
+    repeats = {corpus: found for corpus, run in runs.items() if (found := load_repeats(run))}
+    return AcrossCorpora(folder, record.name, runs, repeats, record.failed)

@@ -1,0 +1,135 @@
+"""One grid on several draws of a corpus's split.
+
+The first draw is the ordinary run in the study's folder. Draw N is another, in `repeats/N/`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from textcat_cli.arrays import Floats
+from textcat_cli.errors import DataError
+from textcat_cli.experiment.csv_files import cell_values
+from textcat_cli.experiment.results import CellResult, Run, load_run
+from textcat_cli.files import write_csv, write_text
+from textcat_cli.metrics.resampled import corrected_t_test
+from textcat_cli.metrics.scoring import SCORE_NAMES, ScoreName, Tally
+from textcat_cli.metrics.significance import Comparison
+from textcat_cli.pipeline.dataset import Split
+
+RECORD = "repeats.json"
+TABLE = "repeats.csv"
+
+
+class RepeatsRecord(BaseModel):
+    """`repeats.json`, which is written once every draw is done.
+
+    `compared_on` is a part that was drawn afresh each time. Where that is a cross-validation,
+    `folds` has each draw's fold number for each validation document.
+    """
+
+    format: Literal[1] = 1
+    draws: int
+    compared_on: Split
+    folds: list[list[int]] = []
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """A run for each draw of the split. Cells go by their ids, which all draws share."""
+
+    draws: tuple[Run, ...]
+    record: RepeatsRecord
+
+    @property
+    def compared_on(self) -> Split:
+        return self.record.compared_on
+
+    @cached_property
+    def cells(self) -> dict[str, list[CellResult]]:
+        """The result in each draw of every cell that failed in none."""
+        found: dict[str, list[CellResult]] = {}
+        for cell in (cell for draw in self.draws for cell in draw.cells):
+            found.setdefault(cell.id, []).append(cell)
+        return {name: cells for name, cells in found.items() if len(cells) == len(self.draws)}
+
+    def scores(self, cell: str, split: Split, name: ScoreName | None = None) -> Floats:
+        """A cell's score in each draw. The default score is the run's `select_by`."""
+        name = name or self.draws[0].select_by
+        return np.array([draw.cell(cell).summary[split][name] for draw in self.draws])
+
+    def compare(self, first: str, second: str) -> Comparison:
+        """The first cell's score minus the second's, by Nadeau and Bengio's corrected t-test."""
+        return self.test(self.samples(first) - self.samples(second))
+
+    def samples(self, cell: str) -> Floats:
+        """The scores to compare a cell by: one for each draw, or for each fold of each draw."""
+        if not self.record.folds:
+            return self.scores(cell, self.compared_on)
+        return np.concatenate(
+            [
+                _scores_by_fold(draw, draw.cell(cell), np.array(folds))
+                for draw, folds in zip(self.draws, self.record.folds, strict=True)
+            ]
+        )
+
+    def test(self, differences: Floats) -> Comparison:
+        """Test the differences between two cells' `samples`."""
+        manifest = self.draws[0].manifest
+        documents, folds = manifest.corpus.documents, manifest.config["corpus"].get("folds")
+        if self.record.folds:
+            return corrected_t_test(differences, training=folds - 1, scored=1)
+        refitted = self.compared_on == "test" and manifest.config["refit"] and not folds
+        training = documents["train"] + (documents["validation"] if refitted else 0)
+        return corrected_t_test(differences, training, documents[self.compared_on])
+
+    def write(self) -> None:
+        write_csv(self.draws[0].folder / TABLE, self._rows())
+        write_text(self.draws[0].folder / RECORD, self.record.model_dump_json() + "\n")
+
+    def _rows(self) -> Iterator[Sequence[object]]:
+        columns = self.draws[0].manifest.columns
+        titles = (title for name in SCORE_NAMES for title in (name, f"{name}_sd"))
+        yield ["cell", *columns, "split", "repeats", *titles]
+        for cells in self.cells.values():
+            for split in cells[0].summary:
+                table = np.array([[*cell.summary[split].values()] for cell in cells])
+                numbers = np.column_stack([table.mean(axis=0), table.std(axis=0, ddof=1)])
+                yield [
+                    *cell_values(cells[0], columns),
+                    split,
+                    len(cells),
+                    *numbers.ravel().tolist(),
+                ]
+
+
+def _scores_by_fold(run: Run, cell: CellResult, folds: np.ndarray) -> list[float]:
+    truth, predicted = run.truth["validation"], run.predictions(cell, "validation")
+    tallies = (Tally.of(truth[folds == n], predicted[folds == n]) for n in np.unique(folds))
+    return [float(tally.score(run.select_by, run.weights)) for tally in tallies]
+
+
+def draw_folder(folder: Path, draw: int) -> Path:
+    return folder if draw == 1 else folder / "repeats" / str(draw)
+
+
+def load_repeats(run: Run | str | Path) -> Repeats | None:
+    """All the draws of a run with `corpus.repeats`, or None if it has only the one."""
+    first = run if isinstance(run, Run) else load_run(run)
+    path = first.folder / RECORD
+    if not path.is_file():
+        return None
+    try:
+        record = RepeatsRecord.model_validate_json(path.read_bytes())
+        others = [load_run(draw_folder(first.folder, n)) for n in range(2, record.draws + 1)]
+    except (ValueError, DataError):
+        raise DataError(
+            f"{path} or a run in {first.folder / 'repeats'} is damaged, missing or from a newer "
+            f"textcat. `textcat run {first.folder / 'config.yaml'} --out {first.folder}` mends it."
+        ) from None
+    return Repeats((first, *others), record)
