@@ -1,4 +1,4 @@
-"""Local and global term weights. Logarithms are base 2.
+"""Global term weights, and the weighting of counts. Logarithms are base 2.
 
 `f` is a term's count in a document, `F` its count in all training documents, `d` the number of
 those that hold it, and `n` the number of training documents.
@@ -21,16 +21,17 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from textcat_cli.arrays import Flags, Floats, Sparse, Vectors
 from textcat_cli.errors import suggest
 from textcat_cli.features.kinds import Kinds as Kinds
+from textcat_cli.features.local_weights import LOCAL_WEIGHTS as LOCAL_WEIGHTS
+from textcat_cli.features.local_weights import (
+    LocalWeight,
+    arguments_of,
+    average_lengths,
+    local_values,
+)
 from textcat_cli.features.options import check_options
 from textcat_cli.metrics.scoring import ratio
 
 GlobalWeight = Callable[..., Floats]
-
-LOCAL_WEIGHTS: dict[str, Callable[[Floats], Floats]] = {
-    "none": lambda f: f,
-    "binary": np.sign,
-    "log": lambda f: np.log2(f + 1),
-}
 
 
 def per_term(counts: Sparse, values: Floats | None = None) -> Floats:
@@ -122,7 +123,7 @@ def is_per_category(weight: GlobalWeight) -> bool:
 class Weighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Turn term counts into local weight × global weight.
 
-    `global_weight` is a name or a function. A per-category weight needs a yes-or-no `y`, and is
+    Each weight is a name or a function. A per-category weight needs a yes-or-no `y`, and is
     scaled so that the largest is 1.
 
     `keep` truncates to that many terms: those with the highest global weight or, for a
@@ -134,12 +135,13 @@ class Weighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     `TermCounter` know their kinds; for others, give `fit` the `kinds`.
     """
 
-    learned = ("weights_", "kept_", "kinds_", "kind_lengths_")
+    learned = ("weights_", "kept_", "kinds_", "kind_lengths_", "average_lengths_")
     saved_options = ("local", "global_weight", "keep")
+    average_lengths_: Floats | None = None  # models of format 1 have none
 
     def __init__(
         self,
-        local: str = "log",
+        local: str | LocalWeight = "log",
         global_weight: str | GlobalWeight = "entropy",
         keep: Annotated[int, Field(ge=1)] | None = None,
     ) -> None:
@@ -151,11 +153,8 @@ class Weighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_options(self)
         kinds = kinds or getattr(X, "kinds", None)
         counts = self._checked(X, reset=True)
-        _named(self.local, LOCAL_WEIGHTS, "local")
-        weight = self.global_weight
-        weight = (
-            _named(weight, GLOBAL_WEIGHTS, "global_weight") if isinstance(weight, str) else weight
-        )
+        local = _named(self.local, LOCAL_WEIGHTS, "local")
+        weight = _named(self.global_weight, GLOBAL_WEIGHTS, "global_weight")
         weights: Floats
         ranks: Floats
         if is_per_category(weight):
@@ -168,6 +167,8 @@ class Weighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         several = kinds if kinds and np.ptp(kinds.of_term) else None
         self.kinds_ = several.of_term if several else None
         self.kind_lengths_ = several.lengths if several else None
+        averaged = "average_length" in arguments_of(local)
+        self.average_lengths_ = average_lengths(counts, self.kinds_) if averaged else None
         self.kept_ = None
         if self.keep is not None:
             # Rounded, so that terms whose weights differ only by rounding error tie.
@@ -179,7 +180,9 @@ class Weighting(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         counts = self._checked(X, reset=False)
         if counts.shape[1] != len(self.weights_):
             raise ValueError(f"X has {counts.shape[1]} terms, not {len(self.weights_)} as in fit")
-        values = LOCAL_WEIGHTS[self.local](counts.data) * self.weights_[counts.indices]
+        local = _named(self.local, LOCAL_WEIGHTS, "local")
+        values = local_values(local, counts, self.kinds_, self.average_lengths_)
+        values *= self.weights_[counts.indices]
         places = counts.indices.copy(), counts.indptr.copy()
         weighted = sparse.csr_array((values, *places), shape=counts.shape)
         if self.kept_ is not None:
@@ -231,7 +234,9 @@ def _as_counts(X: Vectors) -> Sparse:
     return counts
 
 
-def _named(name: str, weights: dict[str, GlobalWeight], option: str) -> GlobalWeight:
+def _named(name: str | GlobalWeight, weights: dict[str, GlobalWeight], option: str) -> GlobalWeight:
+    if not isinstance(name, str):
+        return name
     if name not in weights:
         raise ValueError(f"Weighting({option}={name!r}): unknown weight. {suggest(name, weights)}")
     return weights[name]
