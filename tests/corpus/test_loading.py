@@ -125,10 +125,3 @@ def test_importing_is_light():
     heavy = "{'numpy', 'nltk', 'sklearn', 'openpyxl'}"
     code = f"import sys, textcat_cli.corpus; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_labels_that_were_saved_as_lists_get_a_warning(write):
-    path = write("t.csv", "text,label\none,\"['a', 'b']\"\ntwo,['b']\n")
-    with pytest.warns(TextcatWarning) as caught:
-        load_corpus(CorpusOptions(path=path, label_separator=","), seed=0)
-    assert any("look like lists" in str(warning.message) for warning in caught)

@@ -60,5 +60,5 @@ def test_numbers_get_their_names_before_renaming(table):
 
 
 def test_a_number_with_no_name_is_refused(table):
-    with pytest.raises(DataError, match=r"document 2: the label 2 has no name.*0 to 1"):
+    with pytest.raises(DataError, match=r"line 3: the label 2 has no name.*0 to 1"):
         counts(table("1", "2"), label_names=["a", "b"])

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textcat_cli.corpus import CorpusOptions, Document, open_documents, read_labelled, read_lines
+from textcat_cli.corpus.labels.cells import parse_cell
 from textcat_cli.corpus.readers import folder
 from textcat_cli.errors import DataError, TextcatWarning
 
@@ -53,7 +54,8 @@ def test_a_workbook(tmp_path):
 def test_labels_and_texts_stay_as_typed(write):
     labels = ["NA", "null", "007", "1.0", "=1+1", "-1", " a ", "a,b", "Ü"]
     path = write("t.csv", "text,label\n" + "".join(f'" x\r\ny","{label}"\n' for label in labels))
-    assert [(d.text, d.labels) for d in labelled(path)] == [(" x\r\ny", (x,)) for x in labels]
+    with pytest.warns(TextcatWarning, match="not labelled"):
+        assert [(d.text, d.labels) for d in labelled(path)] == [(" x\r\ny", (x,)) for x in labels]
 
 
 def test_columns_by_number_several_texts_and_several_labels(write):
@@ -88,13 +90,13 @@ def test_unlabelled_documents_are_counted_or_kept(write):
         ("t.csv", "text,label\nx,a\ncafé,b\n".encode("cp1252"), r"t.csv, line 3.*`encoding`"),
         ("t.tsv", 'label\ttext\na\t"so it begins\nb\tand ends\n', "open quote.*`quote: none`"),
         ("t.zip", "PK", "is an archive"),
-        ("t.json", '[{"text": "x"}]', "a JSON array"),
+        ("t.json", '[{"text": "x", "label": "a"},', "line 1: Expecting value at the end"),
         ("t.jsonl", '"x"', "no object"),
-        ("t.jsonl", '{"text":"x","label":"a"}\n{"text":', "line 2, column"),
+        ("t.jsonl", '{"text":"x","label":"a"}\n{"text":', "line 2: Expecting value"),
         ("t.jsonl", '{"text":"x","label":"a"}\n{"label":"a"}', "line 2: found no column"),
         ("t.jsonl", '{"text":"x","kind":"a"}', "no column for the labels.*2 'kind'"),
         ("t.jsonl", '{"text":"x","label":"a","label":"b"}', "'label' is there twice"),
-        ("t.jsonl", '{"text":"x","label":{"a":1}}', "where one text or number belongs"),
+        ("t.jsonl", '{"text":{"a":1},"label":"x"}', "where one text or number belongs"),
         ("t.jsonl", '{"text":' + "[" * 100_000, "nested at most 100"),
         (
             "t.jsonl",
@@ -140,12 +142,17 @@ def test_a_number_that_misses_the_column_named_text_gets_a_warning(write, name, 
         assert to_predict(write(name, content), text="1") == [("7", "7")]
 
 
+def is_a_name(label):
+    return label.strip() and parse_cell(label) is None
+
+
 def test_half_an_emoji_is_replaced_with_a_warning(write):
     with pytest.warns(TextcatWarning, match="surrogate"):
         assert to_predict(write("t.jsonl", r'{"text": "so \ud83d"}')) == [("1", "so \ufffd")]
 
 
-@given(st.lists(st.tuples(st.text(), st.text(min_size=1).filter(str.strip)), min_size=1))
+@pytest.mark.filterwarnings("ignore:.*not labelled")
+@given(st.lists(st.tuples(st.text(), st.text(min_size=1).filter(is_a_name)), min_size=1))
 def test_whatever_json_wrote_is_read_back(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "written.jsonl"
     lines = (json.dumps({"text": text, "label": label}, ensure_ascii=False) for text, label in rows)

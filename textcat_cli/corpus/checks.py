@@ -1,30 +1,57 @@
 """What spoils a study on a corpus of the user's own."""
 
-import unicodedata
-from collections import Counter, defaultdict
+import re
+from collections import Counter
 from collections.abc import Sequence
 
+from textcat_cli.corpus.labels.checks import check_labels, look_like_ids
+from textcat_cli.corpus.markup import looks_like_html
+from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import PARTS, Corpus, Document, copy_key
 from textcat_cli.errors import DataError, counted, some, warn
 
 TINY_CATEGORY = 5
+# Markup and leaking labels are looked for in about this many documents, spread over the corpus.
+_SEARCHED = 1000
+_HTML_SHARE = 0.2
+_LEAKING_SHARE = 0.9
 
 
-def check_corpus(corpus: Corpus, source: str) -> None:
+def check_texts(documents: Sequence[Document], source: str) -> None:
+    """Refuse texts that nothing could be learned from, before they are split."""
+    if documents and not any(document.text.strip() for document in documents):
+        raise DataError(f"{source}: every text is empty. Check the `text` and `markup` options.")
+    first = copy_key(documents[0].text) if len(documents) > 1 else None
+    if first and all(copy_key(document.text) == first for document in documents):
+        raise DataError(
+            f"{source}: all {len(documents):,} texts are the same, {documents[0].text[:40]!r}, so "
+            "nothing tells the categories apart. Check the `text` option."
+        )
+
+
+def check_corpus(corpus: Corpus, options: CorpusOptions) -> None:
     documents = corpus.train + corpus.validation + corpus.test
     counts = Counter(label for document in documents for label in document.labels)
     trained = {label for document in corpus.train for label in document.labels}
-    _check_categories(corpus.train, trained, source)
+    _check_categories(corpus.train, trained, options.source)
     _warn_of_empty_texts(documents)
     _warn_of_copies(corpus)
-    _warn_of_lookalikes(counts)
-    _warn_of_joined_labels(counts)
+    searched = documents[:: len(documents) // _SEARCHED + 1]
+    if options.markup is None:
+        _warn_of_markup(searched)
+    _warn_of_leaks(searched, list(counts))
+    check_labels(counts)
     if unseen := [repr(label) for label in counts if label not in trained]:
         warn(
             f"{counted(len(unseen), 'label')} never seen in training, so never predicted: "
             f"{some(unseen)}. Check their spelling, or add training documents."
         )
-    if tiny := [f"{label!r} ({n})" for label, n in counts.items() if n < TINY_CATEGORY]:
+    if look_like_ids(counts, len(documents)):
+        warn(
+            f"Most of the {len(counts):,} categories have one document, as when ids are given as "
+            "labels. Check the `labels` option."
+        )
+    elif tiny := [f"{label!r} ({n})" for label, n in counts.items() if n < TINY_CATEGORY]:
         warn(
             f"{counted(len(tiny), 'category', 'categories')} with fewer than {TINY_CATEGORY} "
             f"documents, too few to learn or score: {some(tiny)}. Add documents, merge them into "
@@ -78,29 +105,31 @@ def _warn_of_copies(corpus: Corpus) -> None:
         )
 
 
-def _warn_of_lookalikes(counts: Counter[str]) -> None:
-    spellings = defaultdict(list)
-    for label in counts:
-        plain = "".join(unicodedata.normalize("NFKC", label).casefold().split())
-        spellings[plain.rstrip(".")].append(label)
-    if alike := [" / ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
+def _warn_of_markup(documents: Sequence[Document]) -> None:
+    share = sum(looks_like_html(document.text) for document in documents) / len(documents)
+    if share >= _HTML_SHARE:
         warn(
-            "Labels that differ only in case, spaces, a full stop or the form of a letter are "
-            f"separate categories: {some(alike)}. Spell them alike if they are one."
+            f"{share:.0%} of the texts hold HTML, whose tags become terms. Set `markup: html` to "
+            "take the text out of it, or `markup: none` to keep the tags."
         )
 
 
-def _warn_of_joined_labels(counts: Counter[str]) -> None:
-    if listed := next((label for label in counts if label.startswith(("['", '["'))), None):
+def _warn_of_leaks(documents: Sequence[Document], categories: Sequence[str]) -> None:
+    """Texts that hold their own label, and do not just as often hold another."""
+    labelled = [document for document in documents if document.labels]
+    leaking = [d for d in labelled if any(_holds(d.text, label) for label in d.labels)]
+    if not labelled or len(leaking) < _LEAKING_SHARE * len(labelled):
+        return
+    others = ((d, next((c for c in categories if c not in d.labels), "")) for d in leaking)
+    if 2 * sum(_holds(document.text, other) for document, other in others if other) < len(leaking):
         warn(
-            f"Labels such as {listed!r} look like lists, and their brackets and quotes are read "
-            "as text. Save the file as JSON Lines, or write `a|b` and set `label_separator`."
+            f"{len(leaking) / len(labelled):.0%} of the texts hold their own label, as document "
+            f"{leaking[0].id} does. If new texts will not, the scores mean nothing: take the "
+            "labels out of the texts, or check the `text` option."
         )
-    for mark in ",;|":
-        for label in counts:
-            if mark in label and any(piece.strip() in counts for piece in label.split(mark)):
-                warn(
-                    f"Labels such as {label!r} are each read as one category. If they are "
-                    f"several, set `label_separator: '{mark}'`."
-                )
-                return
+
+
+def _holds(text: str, label: str) -> bool:
+    """Whether the label is in the text, and not as part of a longer word."""
+    text, label = (s.casefold().replace("_", " ").strip() for s in (text, label))
+    return label in text and bool(re.search(rf"(?<![a-z\d]){re.escape(label)}(?![a-z\d])", text))

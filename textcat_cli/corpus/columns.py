@@ -1,103 +1,114 @@
-"""Which columns hold the text, the labels, the id and the split, and the document in a row."""
+"""Which columns hold the text, the labels, the id and the split."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from textcat_cli.corpus.column_names import usual_columns
+from textcat_cli.corpus.exports.export import Export
 from textcat_cli.corpus.formats import Purpose
+from textcat_cli.corpus.labels.category_columns import category_columns, mention_category_columns
 from textcat_cli.corpus.options import CorpusOptions
-from textcat_cli.corpus.records import PART_NAMES, ColumnNames, Part
-from textcat_cli.errors import DataError, warn
+from textcat_cli.corpus.records import ColumnNames
+from textcat_cli.corpus.sampling import Sample
+from textcat_cli.corpus.text_column import (
+    mention_likelier_text,
+    mention_other_text,
+    text_candidates,
+    warn_if_ids,
+)
+from textcat_cli.errors import DataError
 from textcat_cli.tables import Table
-from textcat_cli.tables.table import fold
-
-# A later group of names counts only where no column has a name from an earlier one.
-_TITLES = ("title", "subject", "headline")
-_USUAL = {
-    "text": (
-        ("text", "texts", "body", "content", "message", "document", "sentence", "utterance"),
-        ("description", "review", "comment", "tweet", "abstract", "question", "query", "feedback"),
-        ("answer", "response", "ticket", "article", "summary"),
-        _TITLES,
-    ),
-    "labels": (
-        ("label", "labels", "category", "categories", "class", "classes"),
-        ("tag", "tags", "topic", "topics", "intent", "target", "sentiment"),
-    ),
-    "id": (("id",), ("doc_id", "document_id", "ticket_id", "uid", "uuid")),
-}
-_ALL_USUAL = tuple(name for groups in _USUAL.values() for group in groups for name in group)
 
 
 @dataclass(frozen=True)
 class Columns:
+    """Indices of columns. `labels` is a tuple where each category has a column of its own."""
+
     text: tuple[int, ...]
-    labels: int | None
+    labels: int | tuple[int, ...] | None
     id: int | None
     split: int | None
 
     def names(self, table: Table) -> ColumnNames:
-        single = {key: (i,) for key, i in vars(self).items() if isinstance(i, int)}
-        found = {"text": self.text, **single}
+        found = {key: _listed(places) for key, places in vars(self).items() if places is not None}
         return {key: tuple(table.columns[i] for i in places) for key, places in found.items()}
 
 
-def likely_names(options: CorpusOptions) -> list[str]:
-    given = [*(options.text or ()), options.labels, options.id, options.split]
-    given += [name for names in options.preferred.values() for name in names]
-    return [*_ALL_USUAL, *(name for name in given if name and not name.strip().isdecimal())]
+def with_columns(options: CorpusOptions, names: ColumnNames) -> CorpusOptions:
+    """The options, set to read these columns."""
+    # A list of one column is still a category's column.
+    lists = ("text", "labels") if isinstance(options.labels, tuple) else ("text",)
+    update = {key: one if key in lists or len(one) > 1 else one[0] for key, one in names.items()}
+    return options.model_copy(update=update)
 
 
-def is_header(line: str, names: Iterable[str] = _ALL_USUAL) -> bool:
-    """Whether a line of text holds two of these column names, between any usual separators."""
-    folded = set(map(fold, names))
-    return sum(fold(cell.strip('" \r\n')) in folded for cell in re.split("[\t,;|]", line)) > 1
-
-
-def with_preferred(table: Table, options: CorpusOptions) -> CorpusOptions:
+def with_preferred(table: Table, options: CorpusOptions, export: Export) -> CorpusOptions:
     """The options, naming each column of training that this table has too."""
     present = {
-        key: names if key == "text" else names[0]
+        key: names
         for key, names in options.preferred.items()
         if all(name.strip() and len(table.find(name)) == 1 for name in names)
     }
-    return options.model_copy(update=present)
+    if export.labels and not options.labels:  # the export knows better
+        present.pop("labels", None)
+    return with_columns(options, present)
 
 
-def find_columns(table: Table, options: CorpusOptions, purpose: Purpose) -> Columns:
-    options = with_preferred(table, options)
-    text = [table.column(name) for name in options.text or ()]
+def find_columns(table: Table, sample: Sample, export: Export, purpose: Purpose) -> Columns:
+    """The columns that the options name, and for the rest those that usually hold such things."""
+    options = with_preferred(table, sample.options, export)
+    text = tuple(table.column(name) for name in options.text or ())
     mention_likelier_text(table, options, text)
     labels = split = None
-    if purpose != "predict" and options.labels:
-        labels = table.column(options.labels)
-    if purpose != "predict" and options.split:
-        split = table.column(options.split)
-    identifier = _find_id(table, options)
+    if purpose != "predict":
+        labels = _named_labels(table, options, export)
+        split = table.column(options.split) if options.split else None
+    identifier = _find_id(table, options, export)
+    taken = [*_listed(labels), split, identifier, *_places(table, export.bookkeeping)]
     if not text:
-        taken = [labels, split, identifier]
         only = len(table.columns) == 1 and not table.has_header
-        text = [0 if only else _usual_column(table, "text", taken)]
-        if purpose == "train":
-            _mention_title(table, text[0], taken)
+        found = [0] if only else text_candidates(table, sample, taken, export.text)
+        text = (_the_one(table, "text", found),)
     if purpose != "predict" and labels is None:
-        labels = _usual_column(table, "labels", [*text, split, identifier])
-    if labels in text:
+        labels = _usual_labels(table, sample, export, [*taken, *text])
+    if set(_listed(labels)) & set(text):
         raise DataError(
             f"{table.path}: `text` and `labels` name the same column. {table.listing()}"
         )
-    return Columns(tuple(text), labels, identifier, split)
+    if purpose == "train":
+        warn_if_ids(table, sample, text)
+        if not options.text:
+            mention_other_text(table, sample, text[0], [*taken, *_listed(labels)])
+    return Columns(text, labels, identifier, split)
 
 
-def usual_columns(table: Table, key: str, taken: Sequence[int | None] = ()) -> list[int]:
-    for group in _USUAL[key]:
-        if found := sorted(i for name in group for i in table.find(name) if i not in taken):
-            return found
-    return []
+def _named_labels(
+    table: Table, options: CorpusOptions, export: Export
+) -> int | tuple[int, ...] | None:
+    """The columns that the options name, or else those that the export does."""
+    named = options.labels or export.categories
+    if isinstance(named, str):
+        return export.questions.get(named.strip()) or table.column(named)
+    if named:
+        return tuple(dict.fromkeys(map(table.column, named)))
+    return _the_one(table, "labels", _places(table, export.labels)) if export.labels else None
 
 
-def _usual_column(table: Table, key: str, taken: Sequence[int | None]) -> int:
-    found = usual_columns(table, key, taken)
+def _usual_labels(
+    table: Table, sample: Sample, export: Export, taken: Sequence[int | None]
+) -> int | tuple[int, ...]:
+    free = {i: name for i, name in enumerate(table.columns) if i not in taken}
+    if found := usual_columns(table.columns, "labels", taken):
+        chosen = _the_one(table, "labels", found)
+        mention_category_columns(sample, free.pop(chosen), list(free.values()))
+        return chosen
+    if table.has_header and (names := category_columns(sample, list(free.values()))):
+        return tuple(map(table.column, names))
+    # What is left of an export without its bookkeeping can only be the labels.
+    return _the_one(table, "labels", list(free) if export.bookkeeping else [])
+
+
+def _the_one(table: Table, key: str, found: Sequence[int]) -> int:
     if len(found) == 1:
         return found[0]
     names = " or ".join(repr(table.columns[i]) for i in found)
@@ -109,43 +120,16 @@ def _usual_column(table: Table, key: str, taken: Sequence[int | None]) -> int:
     )
 
 
-def _find_id(table: Table, options: CorpusOptions) -> int | None:
+def _find_id(table: Table, options: CorpusOptions, export: Export) -> int | None:
     if options.id:
         return table.column(options.id)
-    found = usual_columns(table, "id")
+    found = usual_columns(table.columns, "id") or _places(table, export.id)
     return found[0] if len(found) == 1 else None
 
 
-def mention_likelier_text(table: Table, options: CorpusOptions, text: Sequence[int]) -> None:
-    """A number that was right for the file that a model was trained on may be wrong here."""
-    by_number = options.text and not any(table.find(name) for name in options.text)
-    if by_number and text and (named := table.find("text")) and named[0] not in text:
-        warn(
-            f"{table.path}: `text` is set to the column {table.columns[text[0]]!r}, not the one "
-            "named 'text'. If that is wrong, add `--set corpus.text=text`."
-        )
+def _places(table: Table, names: Sequence[str]) -> list[int]:
+    return [i for name in names for i in table.find(name)]
 
 
-def _mention_title(table: Table, text: int, taken: Sequence[int | None]) -> None:
-    titles = [i for name in _TITLES for i in table.find(name) if i != text and i not in taken]
-    if titles:
-        title, body = table.columns[titles[0]].strip(), table.columns[text].strip()
-        warn(
-            f"{table.path}: the text is the column {body!r} alone. "
-            f"To read {title!r} too, set `text: [{title}, {body}]`."
-        )
-
-
-def split_labels(cells: Iterable[str], separator: str | None) -> tuple[str, ...]:
-    """Labels as typed, each once. Spaces around a separator belong to the separator."""
-    if separator:
-        cells = (piece.strip() for cell in cells for piece in cell.split(separator))
-    return tuple(dict.fromkeys(cell for cell in cells if cell.strip()))
-
-
-def parse_part(cell: str, where: str) -> Part:
-    if part := PART_NAMES.get(cell.strip().lower()):
-        return part
-    raise DataError(
-        f"{where}: the `split` column holds {cell[:40]!r}. Write train, validation or test."
-    )
+def _listed(places: int | tuple[int, ...] | None) -> tuple[int, ...]:
+    return () if places is None else (places,) if isinstance(places, int) else places

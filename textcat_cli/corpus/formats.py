@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from textcat_cli.errors import DataError
 from textcat_cli.tables import inner_suffix
 from textcat_cli.tables.opening import SUFFIXES
 
@@ -14,7 +15,23 @@ from textcat_cli.tables.opening import SUFFIXES
 Purpose = Literal["train", "evaluate", "predict"]
 
 COLUMN_KEYS = ("text", "labels", "id", "split", "label_separator")
-FILE_KEYS = (*COLUMN_KEYS, "delimiter", "quote", "header", "encoding", "sheet")
+FILE_KEYS = (*COLUMN_KEYS, "label_prefix", "delimiter", "quote", "header", "encoding", "sheet")
+# What a model keeps of the options, so that it reads new documents as it read its own.
+REMEMBERED_KEYS = frozenset(
+    {*FILE_KEYS, "format", "unlabelled", "label_names", "rename", "markup"} - {"split", "id"}
+)
+
+# Files that only their own program reads, and how to get the documents out of each.
+_FOREIGN = {
+    (".spacy",): "spaCy's DocBin. Write each `doc.to_json()` on a line of a .jsonl file",
+    (
+        ".pkl",
+        ".pickle",
+    ): "a pickle, which can run code. Save the table with `to_parquet` or `to_csv`",
+    (".rds", ".rda", ".rdata"): "R's own format. Save the table with `write.csv`",
+    (".sav", ".dta", ".sas7bdat"): "a statistics package's own format. Export it as CSV",
+    (".xrff", ".bsi"): "one of Weka's other formats. Save it as ARFF",
+}
 
 
 @dataclass(frozen=True)
@@ -36,8 +53,11 @@ FORMATS = {
     for entry in (
         Format("folder", ("encoding",)),
         Format("jsonl", (*COLUMN_KEYS, "encoding"), (".jsonl", ".ndjson", ".json")),
-        Format("fasttext", ("encoding",), (".ft", ".fasttext")),
-        Format("text", ("encoding",)),
+        Format("json", (*COLUMN_KEYS, "encoding")),
+        Format("fasttext", ("label_prefix", "label_separator", "encoding"), (".ft", ".fasttext")),
+        Format("text", ("label_prefix", "encoding")),
+        Format("arff", (*COLUMN_KEYS, "encoding"), (".arff",)),
+        Format("annif", ("encoding",)),
         _table("csv", "delimiter", "quote", "encoding"),
         _table("tsv", "delimiter", "quote", "encoding"),
         _table("xlsx", "sheet"),
@@ -50,4 +70,7 @@ FORMATS = {
 
 def format_by_suffix(path: Path) -> Format | None:
     suffix = inner_suffix(path)
+    for suffixes, advice in _FOREIGN.items():
+        if suffix in suffixes:
+            raise DataError(f"{path} cannot be read: it is {advice}.")
     return next((f for f in FORMATS.values() if suffix in f.suffixes), None)

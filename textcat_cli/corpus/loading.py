@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from textcat_cli.corpus.checks import check_corpus
+from textcat_cli.corpus.checks import check_corpus, check_texts
 from textcat_cli.corpus.labels.naming import check_rename, renamed
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.reading import read_labelled
@@ -35,9 +35,10 @@ def split_corpus(labelled: Labelled, options: CorpusOptions, seed: int) -> Corpu
     _drop_unwanted(parts, options)
     _read_own_files(parts, options, labelled)
     check_rename(options.rename or {}, labelled.labels_seen, options.source)
+    check_texts(parts["train"], options.source)
     _hold_out(parts, options, seed)
     corpus = _corpus(parts, labelled.read_from)
-    check_corpus(corpus, options.source)
+    check_corpus(corpus, options)
     return corpus
 
 

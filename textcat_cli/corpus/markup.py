@@ -16,7 +16,7 @@ _USUAL_TAG = re.compile(
 
 
 class PlainText(str):
-    """Text whose markup is out. It is not parsed again, so that a `&lt;b&gt;` stays in it."""
+    """Text that `markup` has been applied to. A model does not apply its own a second time."""
 
     __slots__ = ()
 
@@ -27,8 +27,10 @@ def looks_like_html(text: str) -> bool:
 
 def without_markup(text: str, markup: str | None) -> str:
     """What a browser would show of `text` if `markup` is "html": a line for each block."""
-    if markup != "html" or isinstance(text, PlainText):
+    if markup is None or isinstance(text, PlainText):
         return text
+    if markup == "none":
+        return PlainText(text)
     # No tag starts after the last `>`. Python's parser would search to the end for each one.
     tagged, closing, rest = text.rpartition(">")
     parser = _TextCollector()

@@ -46,7 +46,7 @@ def make_corpus(
         document = Document(str(name or number), str(text or ""), reader.read(value, where))
         records.append(Record(document))
     seen: set[str] = set()
-    kept = list(keep_labelled(source, prepare(source, records, options, seen), options))
+    kept = list(keep_labelled(source, prepare(records, options, seen), options))
     return split_corpus(Labelled(kept, {}, (), seen), options, seed)
 
 

@@ -45,9 +45,10 @@ class CorpusOptions(BaseModel):
     seed: int | None = Field(None, ge=0, lt=2**32)
     unlabelled: Literal["skip", "negative"] = "skip"
     text: tuple[str, ...] | None = None
-    labels: str | None = None
+    labels: str | tuple[str, ...] | None = Field(None, union_mode="left_to_right")
     id: str | None = None
     label_separator: str | None = None
+    label_prefix: str | None = Field(None, pattern=r"^\S+$")
     label_names: tuple[str, ...] | None = None
     rename: dict[str, str | None] | None = None
     markup: Literal["none", "html"] | None = None
@@ -69,6 +70,11 @@ class CorpusOptions(BaseModel):
     def files(self) -> tuple[Path, ...]:
         """Every file or folder that is read: `paths`, and those of `validation` and `test`."""
         return (*self.paths, *(p for p in (self.validation, self.test) if isinstance(p, Path)))
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        """The columns of `labels`, be they none, one or several."""
+        return (self.labels,) if isinstance(self.labels, str) else self.labels or ()
 
     @property
     def source(self) -> str:

@@ -1,9 +1,11 @@
 """What is done to every document once it is read, whatever its format."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from textcat_cli.corpus.labels.naming import name_numbers, renamed
+from textcat_cli.corpus.labels.naming import renamed
+from textcat_cli.corpus.labels.placeholders import warn_of_placeholders
 from textcat_cli.corpus.markup import without_markup
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import Document, Record
@@ -12,20 +14,17 @@ from textcat_cli.tables import is_spreadsheet_error
 
 
 def prepare(
-    source: str, records: Iterable[Record], options: CorpusOptions, labels_seen: set[str]
+    records: Iterable[Record], options: CorpusOptions, labels_seen: set[str]
 ) -> Iterator[Record]:
-    """Apply `markup`, `label_names` and `rename`. Labels go into `labels_seen` before `rename`."""
-    if options.markup != "html" and not options.label_names and not options.rename:
+    """Apply `markup` and `rename`. Labels go into `labels_seen` before `rename`."""
+    if not options.markup and not options.rename:
         yield from records
         return
     for record in records:
         document = record.document
-        labels = list(document.labels)
-        if options.label_names:
-            labels = name_numbers(labels, options.label_names, f"{source}, document {document.id}")
-        labels_seen.update(labels)
+        labels_seen.update(document.labels)
         text = without_markup(document.text, options.markup)
-        prepared = Document(document.id, text, renamed(labels, options.rename or {}))
+        prepared = Document(document.id, text, renamed(document.labels, options.rename or {}))
         yield replace(record, document=prepared)
 
 
@@ -52,17 +51,27 @@ def keep_labelled(
     """Leave out, with a warning, the documents that cannot be learned from or scored."""
     kept = 0
     unlabelled, broken = LeftOut(), LeftOut()
+    set_aside: dict[str, LeftOut] = defaultdict(LeftOut)
+    counts: Counter[str] = Counter()
     error = None
     for record in records:
         document = record.document
-        if found := next(filter(is_spreadsheet_error, (*document.labels, document.text)), None):
+        if record.set_aside:
+            set_aside[record.set_aside].add(document)
+        elif found := next(filter(is_spreadsheet_error, (*document.labels, document.text)), None):
             error = error or found
             broken.add(document)
         elif document.labels or options.unlabelled == "negative":
             kept += 1
+            for label in document.labels:
+                counts[label] += 1
             yield record
         else:
             unlabelled.add(document)
+    for reason, rows in set_aside.items():
+        warn(
+            f"{source}: left out {counted(rows.count, 'row')} marked as {reason} {rows.first_ids}."
+        )
     errors = (
         f"{counted(broken.count, 'row')} with a spreadsheet error or an uncomputed formula, such "
         f"as {error}, for a label or a text {broken.first_ids}. Mend those cells, and save the "
@@ -72,10 +81,10 @@ def keep_labelled(
         raise DataError(f"{source}: no document is left without the {errors}")
     if not kept:
         fault = f"none of its {unlabelled.count:,} documents has a label"
-        raise DataError(
-            f"{source}: {fault if unlabelled.count else 'no documents'}. Check the file, and the "
-            "`labels` and `format` options."
-        )
+        if not unlabelled.count:
+            fault = "no documents are left" if set_aside else "no documents"
+        keys = "`labels`, `label_prefix` and `format`"
+        raise DataError(f"{source}: {fault}. Check the file, and the {keys} options.")
     if broken.count:
         warn(f"{source}: left out {errors}")
     if unlabelled.count:
@@ -84,3 +93,4 @@ def keep_labelled(
             f"{unlabelled.first_ids}. To keep them as examples of no category, set "
             "`unlabelled: negative`."
         )
+    warn_of_placeholders(source, counts)

@@ -8,13 +8,21 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
-from textcat_cli.corpus.columns import is_header
+from textcat_cli.corpus.column_names import is_header
+from textcat_cli.corpus.exports import annif
 from textcat_cli.corpus.formats import FORMATS, Format, Purpose, format_by_suffix
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.preparing import keep_labelled, prepare
+from textcat_cli.corpus.readers.annif import open_annif
+from textcat_cli.corpus.readers.arff import looks_like_arff, open_arff
 from textcat_cli.corpus.readers.folder import open_folder
-from textcat_cli.corpus.readers.jsonl import looks_like_json, open_jsonl
-from textcat_cli.corpus.readers.lines import line_records, looks_like_fasttext, open_lines
+from textcat_cli.corpus.readers.json_objects import looks_like_json, open_json
+from textcat_cli.corpus.readers.lines import (
+    line_records,
+    looks_like_fasttext,
+    open_lines,
+    refuse_other_prefix,
+)
 from textcat_cli.corpus.readers.table import looks_like_table, open_rows
 from textcat_cli.corpus.records import Document, Documents, Record
 from textcat_cli.errors import DataError, counted, warn
@@ -23,17 +31,25 @@ from textcat_cli.tables.lines import stream_lines
 
 _TELLING_LINES = 5
 # Every other format is a table.
-_READERS = {"folder": open_folder, "jsonl": open_jsonl, "fasttext": open_lines, "text": open_lines}
+_READERS = {
+    "folder": open_folder,
+    "jsonl": open_json,
+    "json": open_json,
+    "fasttext": open_lines,
+    "text": open_lines,
+    "arff": open_arff,
+    "annif": open_annif,
+}
 
 
 @contextmanager
 def open_as(
     kind: Format, path: Path, options: CorpusOptions, purpose: Purpose
 ) -> Iterator[Documents]:
-    """Open a file or folder in this format, with `markup`, `label_names` and `rename` applied."""
+    """Open a file or folder in this format, with `markup` and `rename` applied."""
     reader = _READERS.get(kind.name) or partial(open_rows, cast(TableFormat, kind.name))
     with reader(path, options, purpose) as documents:
-        records = prepare(str(path), documents, options, documents.labels_seen)
+        records = prepare(documents, options, documents.labels_seen)
         yield replace(documents, records=records)
 
 
@@ -42,9 +58,12 @@ def open_documents(path: Path, options: CorpusOptions) -> AbstractContextManager
     return open_as(choose_format(path, options, "predict"), path, options, "predict")
 
 
-def read_lines(stream: IO[str]) -> Iterator[Record]:
+def read_lines(stream: IO[str], options: CorpusOptions | None = None) -> Iterator[Record]:
     """A record for each line of standard input, empty ones included."""
-    records = line_records(stream_lines(stream, "standard input"))
+    lines = stream_lines(stream, "standard input")
+    records = line_records(lines, options.label_prefix if options else None)
+    if options:
+        records = prepare(records, options, set())
     for first in islice(records, 1):
         if is_header(first.document.text):
             warn(
@@ -91,15 +110,31 @@ def choose_format(path: Path, options: CorpusOptions, purpose: Purpose) -> Forma
     if options.format:
         return FORMATS[options.format]
     if by_suffix := format_by_suffix(path):
-        return by_suffix
+        # Annif's TSV has no header, and so the options for a table would say how to read it.
+        described = options.text or options.labels or options.header is not None
+        may_be_annif = by_suffix.name == "tsv" and path.is_file() and not described
+        is_annif = may_be_annif and annif.looks_like_tsv(_first_lines(path, options))
+        return FORMATS["annif"] if is_annif else by_suffix
     table_format(path)  # refuses, by name, the archives and spreadsheets that nothing reads
     if not path.is_file():
         # Looking into a pipe would use up its first lines.
         raise DataError(f"{path} is a stream: say what it holds with the `format` option.")
-    with closing(read_text_lines(path, options.encoding)) as lines:
-        head = list(islice((line for line in lines if line.strip()), _TELLING_LINES))
+    head = _first_lines(path, options)
     if looks_like_json(head):
         return FORMATS["jsonl"]
-    if looks_like_fasttext(head):
+    if looks_like_arff(head):
+        return FORMATS["arff"]
+    if looks_like_fasttext(head, options.label_prefix):
         return FORMATS["fasttext"]
-    return FORMATS["csv" if purpose != "predict" or looks_like_table(head, options) else "text"]
+    if looks_like_table(head, options):
+        return FORMATS["csv"]
+    if purpose == "predict":
+        return FORMATS["text"]
+    if not options.labels:
+        refuse_other_prefix(path, head, options)
+    return FORMATS["csv"]
+
+
+def _first_lines(path: Path, options: CorpusOptions) -> list[str]:
+    with closing(read_text_lines(path, options.encoding)) as lines:
+        return list(islice((line for line in lines if line.strip()), _TELLING_LINES))

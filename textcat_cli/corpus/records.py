@@ -33,13 +33,15 @@ class Document:
 class Record:
     """A document with its row, if it is from a table, and the part that a `split` column gives.
 
-    `file` is set where the documents of several files are read together.
+    `file` is set where the documents of several files are read together. `set_aside` says why a
+    row of a tool's export must not be learned or scored, such as "rejected".
     """
 
     document: Document
     cells: tuple[str, ...] = ()
     part: Part | None = None
     file: str | None = None
+    set_aside: str | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from textcat_cli.corpus.columns import with_columns
 from textcat_cli.corpus.formats import FILE_KEYS, Format
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.preparing import keep_labelled
@@ -59,12 +60,8 @@ def _read_further(path: Path, options: CorpusOptions, first: Labelled) -> Labell
     """Read a file as the first was read or, if it is laid out otherwise, by its own header."""
     named = {} if options.header is False else first.read_from
     # A column's number is known to be right only in the first file, so its name is used here.
-    numbered = {
-        key: names if key == "text" or len(names) > 1 else names[0]
-        for key, names in named.items()
-        if getattr(options, key) and key != "id" and all(names)
-    }
-    alike = options.model_copy(update=numbered).preferring(named)
+    given = {k: v for k, v in named.items() if getattr(options, k) and k != "id" and all(v)}
+    alike = with_columns(options, given).preferring(named)
     headed = {k: v for k, v in first.read_from.items() if k in named or k == "text"}
     own = options.model_copy(update=dict.fromkeys(_LAYOUT_KEYS)).preferring(headed)
     # Any file can be read as if it had no header, so there the header is tried first.

@@ -1,14 +1,18 @@
-"""A document per file, in a subfolder per category or, to predict, anywhere in a folder."""
+"""Folders: a file for each document, in a subfolder per category or as a tool exports them."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from textcat_cli.corpus.exports import annif
 from textcat_cli.corpus.formats import Purpose
+from textcat_cli.corpus.labels.naming import name_numbers
 from textcat_cli.corpus.options import CorpusOptions
+from textcat_cli.corpus.readers.json_objects import Placed, json_documents
 from textcat_cli.corpus.records import PART_NAMES, Document, Documents, Record
 from textcat_cli.errors import DataError, some, warn
 from textcat_cli.tables import read_text_lines
+from textcat_cli.tables.json_records import read_records
 from textcat_cli.tables.limits import MAX_CHARACTERS, too_long
 from textcat_cli.tables.lines import unreadable
 
@@ -18,14 +22,56 @@ _SYSTEM_NAMES = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"
 @contextmanager
 def open_folder(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
     entries = _entries(path)
-    if purpose != "predict":
-        strays = some(entry.name for entry in entries if not entry.is_dir())
-        entries = [entry for entry in entries if entry.is_dir()]
-        _check_layout(path, entries)
-        if strays:
-            warn(f"{path}: left out the files that are in no category's folder: {strays}.")
-    files = (file for top in entries for file in _walk(top, ()))
-    yield Documents(_record(path, file, options.encoding) for file in files)
+    flat = [] if any(entry.is_dir() for entry in entries) else entries
+    if flat and all(file.suffix.lower() == ".json" for file in flat):
+        yield json_documents(path, _json_values(flat, options), options, purpose)
+    elif texts := _annif_texts(path, flat):
+        yield Documents(_record(path, file, texts[file], options) for file in texts)
+    else:
+        if purpose != "predict":
+            entries = _category_folders(path, entries)
+        files = (file for top in entries for file in _walk(top, ()))
+        yield Documents(
+            _record(path, file, _category(path, file, options, purpose), options) for file in files
+        )
+
+
+def _json_values(files: list[Path], options: CorpusOptions) -> Iterator[Placed]:
+    for file in files:
+        for _, value in read_records(file, options.encoding):
+            is_named = not isinstance(value, dict) or value.keys() & {"id", "document_id"}
+            yield str(file), value if is_named else value | {"id": file.name}
+
+
+def _annif_texts(path: Path, files: list[Path]) -> dict[Path, list[str]]:
+    """Each text file with its subjects, if any has a file of them beside it."""
+    present, texts = set(files), [file for file in files if file.suffix == ".txt"]
+    lists = {
+        text: listed
+        for text in texts
+        for suffix in reversed(annif.SUBJECT_SUFFIXES)
+        if (listed := text.with_suffix(suffix)) in present
+    }
+    if not lists:
+        return {}
+    known = {text.with_suffix(suffix) for text in texts for suffix in annif.SUBJECT_SUFFIXES}
+    if strays := [file.name for file in files if file.suffix != ".txt" and file not in known]:
+        warn(f"{path}: left out the files that are no .txt or its subjects: {some(strays)}.")
+    return {t: annif.subjects_in(read_text_lines(lists[t])) if t in lists else [] for t in texts}
+
+
+def _category_folders(path: Path, entries: list[Path]) -> list[Path]:
+    folders = [entry for entry in entries if entry.is_dir()]
+    _check_layout(path, folders)
+    if strays := some(entry.name for entry in entries if not entry.is_dir()):
+        warn(f"{path}: left out the files that are in no category's folder: {strays}.")
+    return folders
+
+
+def _category(root: Path, file: Path, options: CorpusOptions, purpose: Purpose) -> list[str]:
+    folder = list(file.relative_to(root).parts[:-1][:1])
+    names = options.label_names if purpose != "predict" else None
+    return name_numbers(folder, names, str(file)) if names else folder
 
 
 def _check_layout(path: Path, categories: list[Path]) -> None:
@@ -63,9 +109,9 @@ def _walk(entry: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         raise DataError(f"{entry} is a broken or circular link, or no ordinary file. Remove it.")
 
 
-def _record(root: Path, file: Path, encoding: str | None) -> Record:
+def _record(root: Path, file: Path, labels: list[str], options: CorpusOptions) -> Record:
     pieces, size = [], 0
-    with closing(read_text_lines(file, encoding)) as lines:
+    with closing(read_text_lines(file, options.encoding)) as lines:
         for line in lines:
             size += len(line)
             if size > MAX_CHARACTERS:
@@ -76,4 +122,4 @@ def _record(root: Path, file: Path, encoding: str | None) -> Record:
         str(name).encode()
     except UnicodeEncodeError:
         raise DataError(f"{file}: its name or its folder's is not UTF-8. Rename it.") from None
-    return Record(Document(name.as_posix(), "".join(pieces), name.parts[:-1][:1]))
+    return Record(Document(name.as_posix(), "".join(pieces), tuple(dict.fromkeys(labels))))
