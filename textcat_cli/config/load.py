@@ -17,6 +17,7 @@ from textcat_cli.config.overrides import apply
 from textcat_cli.config.resources import read_text
 from textcat_cli.config.schema import Config, read_config, read_corpus
 from textcat_cli.corpus import BUILT_IN, CorpusOptions, read_labelled
+from textcat_cli.corpus.several import read_files
 from textcat_cli.errors import ConfigError
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -45,7 +46,7 @@ def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool =
     corpus = root.get("corpus")
     if isinstance(corpus, Keys) and corpus:
         options = read_corpus(corpus, folder)
-        for key, path in options:
+        for key, path in (*options, *(("path", path) for path in options.paths)):
             if isinstance(path, Path) and not path.exists():
                 refuse(corpus.place_of(key), f"corpus.{key}: there is no {path}. Check the path.")
         if not (options.name or options.split):
@@ -124,9 +125,8 @@ def _default_for(source: str) -> Keys:
 
 
 def _is_small(options: CorpusOptions) -> bool:
-    assert options.path is not None
     with warnings.catch_warnings(action="ignore"):  # loading the corpus will give them
-        return (
-            sum(1 for _ in islice(read_labelled(options.path, options), SMALL_CORPUS))
-            < SMALL_CORPUS
-        )
+        if len(options.paths) > 1:
+            return len(read_files(options).records) < SMALL_CORPUS
+        first = islice(read_labelled(options.paths[0], options), SMALL_CORPUS)
+        return sum(1 for _ in first) < SMALL_CORPUS

@@ -108,8 +108,13 @@ def read_config(root: Keys, name: str, folder: Path) -> Config:
 def read_corpus(node: Node, folder: Path) -> CorpusOptions:
     keys = mapping(node, "corpus", CorpusOptions.model_fields, "name: reuters")
     options: CorpusOptions = checked(keys, "corpus", TypeAdapter(CorpusOptions))
-    paths = {key: path_of(keys[key], folder) for key, value in options if isinstance(value, Path)}
-    return options.model_copy(update=paths)
+    single = (key for key, value in options if isinstance(value, Path))
+    paths = {key: path_of(keys[key], folder) for key in single if isinstance(keys[key], Text)}
+    options = options.model_copy(update=paths)
+    if isinstance(listed := keys.get("path"), Items):
+        found = tuple(path_of(path, folder) for path in listed)
+        options = options.model_copy(update={"path": found if len(found) > 1 else found[0]})
+    return options
 
 
 def _read_categories(node: Node) -> Categories:

@@ -78,7 +78,7 @@ def keep_labelled(
         "file from a spreadsheet program."
     )
     if not kept and broken.count:
-        raise DataError(f"{source}: no document is left without the {errors}")
+        raise DataError(f"{source}: no document is left. It has {errors}")
     if not kept:
         fault = f"none of its {unlabelled.count:,} documents has a label"
         if not unlabelled.count:

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from textcat_cli.arrays import Flags, Floats
+from textcat_cli.corpus.markup import without_markup
 from textcat_cli.errors import ConfigError, DataError
 from textcat_cli.metrics.scoring import ScoreName
 from textcat_cli.model import description
@@ -94,10 +95,12 @@ class Model:
         A model of format 1 kept no record, and says no to all.
         """
         learned = self.learned or LearnedTexts.of([])
-        return np.concatenate([np.empty(0, bool), *map(learned.holds, _text_batches(texts))])
+        plain = map(self._plain, _text_batches(texts))
+        return np.concatenate([np.empty(0, bool), *map(learned.holds, plain)])
 
     def assess(self, texts: Sequence[str], *, confidence: bool = False) -> Assessment:
         """One batch of texts, as arrays. No text's result depends on the others."""
+        texts = self._plain(texts)
         scored = [member.scores_and_blanks(texts, len(self.categories)) for member in self.members]
         scores = self.rule.combine([scores for scores, _ in scored])
         unknown = np.all([blanks for _, blanks in scored], axis=0)
@@ -127,7 +130,12 @@ class Model:
         """Why `text` got `labels`, by default those that it is given."""
         labels = self.predict([text])[0] if labels is None else labels
         columns = {label: self.categories.index(label) for label in labels}
-        return explain(self.members, self.examples, text, columns)
+        return explain(self.members, self.examples, self._plain([text])[0], columns)
+
+    def _plain(self, texts: Sequence[str]) -> list[str]:
+        """The texts without their markup, if that is how the model's own were read."""
+        markup = self.origin.reading.get("markup")
+        return [without_markup(text, markup) for text in texts]
 
     def info(self) -> dict[str, Any]:
         """What `textcat info --json` prints."""

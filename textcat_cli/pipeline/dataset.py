@@ -9,6 +9,7 @@ import numpy as np
 
 from textcat_cli.arrays import Flags, Indices
 from textcat_cli.corpus import Corpus, Document, assign_folds
+from textcat_cli.corpus.labels.checks import refuse_ids
 from textcat_cli.errors import ConfigError, some, suggest, warn
 
 Categories = int | Literal["all"] | tuple[str, ...]
@@ -32,6 +33,7 @@ def choose_categories(corpus: Corpus, wanted: Categories) -> tuple[str, ...]:
         return tuple(known[:wanted])
     known += sorted({label for d in corpus.test for label in d.labels} - counts.keys())
     if wanted == "all":
+        refuse_ids(counts, len(corpus.train) + len(corpus.validation))
         return tuple(known)
     for name in wanted:
         if name not in known:

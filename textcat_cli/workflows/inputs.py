@@ -12,7 +12,10 @@ from textcat_cli.files import STANDARD_INPUT
 from textcat_cli.model.model import Model
 
 # These say what documents are called and mean, whatever kind of file holds them.
-_PORTABLE = ("text", "labels", "label_separator", "unlabelled")
+_PORTABLE = (
+    *("text", "labels", "label_separator", "label_prefix"),
+    *("label_names", "rename", "markup", "unlabelled"),
+)
 
 
 def options_for(model: Model, path: Path, overrides: Sequence[str]) -> CorpusOptions:

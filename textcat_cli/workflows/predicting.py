@@ -101,4 +101,4 @@ def _opened(model: Model, path: Path, overrides: Sequence[str]) -> Iterator[_Inp
         )
     source = cast(BufferedIOBase, sys.stdin.buffer)
     lines = ArrivingLines(source, options.encoding, before_waiting=sys.stdout.flush)
-    yield _Input(Documents(read_lines(cast(IO[str], lines))), lines.run_dry)
+    yield _Input(Documents(read_lines(cast(IO[str], lines), options)), lines.run_dry)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from textcat_cli.corpus.formats import FILE_KEYS
+from textcat_cli.corpus.formats import REMEMBERED_KEYS
 from textcat_cli.experiment.computation import Computation
 from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.manifest import versions
@@ -57,8 +57,9 @@ def _member(space: VectorSpace, pipelines: list[FittedPipeline], workload: Workl
 def _origin(experiment: Experiment, run: Run, cell: Cell, categories: int) -> Origin:
     data, corpus, result = experiment.dataset, experiment.config.corpus, run.cell(cell.id)
     seen = {label for row in data.known for label in data.documents[row].labels}
-    keys = {*FILE_KEYS, "format", "unlabelled"} - {"split", "id"}
-    reading = corpus.model_dump(mode="json", include=keys, exclude_defaults=True)
+    reading = corpus.model_dump(mode="json", include=set(REMEMBERED_KEYS), exclude_defaults=True)
+    if corpus.name:
+        reading["unlabelled"] = "negative"
     sample, known_labels = cell.recipes[0].space.sample, data.labels[data.known]
     return Origin(
         cell=cell.id,
@@ -67,10 +68,10 @@ def _origin(experiment: Experiment, run: Run, cell: Cell, categories: int) -> Or
         validation={str(k): v for k, v in result.summary.get("validation", {}).items()},
         weights=None if run.weights is None else run.weights[:categories].tolist(),
         left_out=sorted(seen - set(data.categories)),
-        reading={"unlabelled": "negative"} if corpus.name else reading,
+        reading=reading,
         columns=experiment.read_from,
-        suffix=corpus.path.suffix.lower() if corpus.path else "",
+        suffix=corpus.paths[0].suffix.lower() if corpus.paths else "",
         versions=versions(),
-        source=corpus.name or (corpus.path.name if corpus.path else None),
+        source=corpus.name or ", ".join(path.name for path in corpus.paths) or None,
         select_by=run.select_by,
     )

@@ -88,7 +88,7 @@ def _check_overrides(run: Run, overrides: Sequence[str]) -> None:
 
 
 def _check_target(out: Path, config: Config) -> None:
-    inputs = [config.file, *(path for _, path in config.corpus if isinstance(path, Path))]
+    inputs = [config.file, *config.corpus.files]
     if out.is_dir() or out.resolve() in inputs:
         what = "a folder" if out.is_dir() else "one of the inputs"
         raise ConfigError(f"--out {out} is {what}. Name the model's file, as in tickets.model.")

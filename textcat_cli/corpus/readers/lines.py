@@ -58,7 +58,7 @@ def refuse_other_prefix(path: Path, lines: Sequence[str], options: CorpusOptions
         raise DataError(
             f"{path}: its lines start with {mark!r}, and no word starts with "
             f"{options.label_prefix or PREFIX!r}. If that marks their labels, add "
-            f"`--set \"corpus.label_prefix='{mark}'\"`."
+            f"`--set 'corpus.label_prefix={mark}'`."
         )
 
 
