@@ -9,7 +9,8 @@ import click
 from textcat_cli.cli.common import note, print_table, printable
 
 if TYPE_CHECKING:
-    from textcat_cli.experiment.results import CellResult, Run
+    from textcat_cli.experiment.result_rows import CellResult
+    from textcat_cli.experiment.results import Run
 
 MOST_CATEGORIES = 25
 MOST_SETTINGS = 5

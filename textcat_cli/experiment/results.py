@@ -11,35 +11,22 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats
-from textcat_cli.errors import ConfigError, DataError, TextcatError, some, suggest
-from textcat_cli.experiment.costs import Cost
+from textcat_cli.errors import ConfigError, DataError, TextcatError, counted, some, suggest
+from textcat_cli.experiment import result_rows
 from textcat_cli.experiment.manifest import CellEntry, Manifest, read_manifest
+from textcat_cli.experiment.result_rows import CellResult
 from textcat_cli.experiment.store import Store, StoredCell, unpack
 from textcat_cli.metrics.scoring import ScoreName, Tally
+from textcat_cli.notebook import data_frame, html_table
 from textcat_cli.pipeline.dataset import Split
 
 Rows = TypeVar("Rows", Flags, Floats, list[str])
 
-
-@dataclass(frozen=True, eq=False)
-class CellResult:
-    """`settings` has every block key that applies. The dicts have the splits that exist."""
-
-    id: str
-    settings: dict[str, Any]
-    tally: dict[Split, Tally]
-    summary: dict[Split, dict[ScoreName, float]]
-    break_even: dict[Split, Floats]
-    stored: StoredCell
-    key: str
-
-    @property
-    def cost(self) -> Cost | None:
-        """Its training time, speed and size; None if it was stored in format 1."""
-        return self.stored.cost
+TABLES = ("scores", "summary", "best")
+SHOWN_CELLS = 10
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """`truth` is documents × categories for each split there is. `cells` has no failed cell."""
 
@@ -163,6 +150,40 @@ class Run:
         cells = sorted(filter(among, self.cells), key=_size)
         scores = [getattr(cell.tally[chosen_on], self.category_score) for cell in cells]
         return [cells[index] for index in np.round(scores, 12).argmax(axis=0)] if cells else []
+
+    def rows(self, table: str) -> result_rows.Rows:
+        """The header and rows of one of `TABLES`, as its CSV file has them."""
+        if table not in TABLES:
+            raise ConfigError(f"a run has no table {table!r}. {suggest(table, TABLES)}")
+        if table == "best":
+            best = {split: self.best_per_category(split) for split in self.truth}
+            return result_rows.best_rows(self.manifest, best)
+        rows = result_rows.score_rows if table == "scores" else result_rows.summary_rows
+        return rows(self.manifest, self.cells)
+
+    def to_frame(self, table: str = "summary") -> Any:
+        """`summary`, `scores` or `best` as a pandas data frame, with its CSV file's columns."""
+        return data_frame(self.rows(table))
+
+    def __repr__(self) -> str:
+        winner = f", won by {self.winner.id}" if self.winner else ""
+        return f"<Run {self.manifest.name}, {counted(len(self.cells), 'cell')}{winner}>"
+
+    def _repr_html_(self) -> str:
+        parts = self.manifest.corpus.documents.items()
+        facts = [
+            ("Run", self.manifest.name),
+            ("Documents", ", ".join(f"{count:,} {part}" for part, count in parts if count)),
+            ("Categories", some(self.categories, 30)),
+            ("Cells", f"{len(self.cells):,} finished, {len(self.manifest.failed):,} failed"),
+            ("Winner", self.winner.id if self.winner else "none"),
+        ]
+        best = [
+            [cells[0].id, *(self.mean(cells, split) for split in self.truth)]
+            for cells in self.ranking[:SHOWN_CELLS]
+        ]
+        header = ["cell", *(f"{split} {self.select_by}" for split in self.truth)]
+        return html_table(facts) + html_table(best, header)
 
 
 def load_run(folder: str | Path) -> Run:

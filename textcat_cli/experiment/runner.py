@@ -12,13 +12,13 @@ from textcat_cli.experiment.checkpoints import Checkpoints
 from textcat_cli.experiment.collector import FailedCell, ScoredCell
 from textcat_cli.experiment.computation import Computation
 from textcat_cli.experiment.costs import Stopwatch
-from textcat_cli.experiment.csv_files import write_csv_files
 from textcat_cli.experiment.digests import cell_key
 from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.manifest import CellEntry, FailureEntry, Manifest, versions
 from textcat_cli.experiment.packed_scores import scores_to_keep
-from textcat_cli.experiment.results import Run
+from textcat_cli.experiment.results import TABLES, Run
 from textcat_cli.experiment.store import StoredCell, pack
+from textcat_cli.files import write_csv
 from textcat_cli.metrics.scoring import break_even
 from textcat_cli.pipeline.dataset import Dataset
 from textcat_cli.pipeline.decision import DecisionRule
@@ -64,7 +64,8 @@ def run_grid(experiment: Experiment, folder: Path, computation: Computation, fre
         run = Run.of(folder, manifest, truth, [stored[cell] for cell in finished])
         earlier.keep_earlier_results(folder, manifest)
         (folder / "report.html").unlink(missing_ok=True)  # it may show other results
-        write_csv_files(run)
+        for table in TABLES:
+            write_csv(folder / f"{table}.csv", run.rows(table))
         manifest.timings["write"] = round(watch.lap(), 3)
         earlier.finish(folder, store, manifest)
     return run

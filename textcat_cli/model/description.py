@@ -1,11 +1,10 @@
 """What a model says of itself: its promises for `textcat info`, and its view in a notebook."""
 
-from collections.abc import Iterable, Sequence
-from html import escape
 from typing import Any
 
 from textcat_cli.errors import counted, some
 from textcat_cli.model.confidence import Confidence
+from textcat_cli.notebook import html_table
 
 COMMON_PRECISIONS = (0.8, 0.9, 0.95, 0.98, 0.99)
 MOST_CATEGORIES = 30
@@ -56,22 +55,10 @@ def as_html(info: dict[str, Any]) -> str:
         *((f"Validation {name}", value) for name, value in info["validation"].items()),
     ]
     if info["calibration_error"] is None:
-        return _table([*facts, ("Confidence", f"None, as {info['why_no_confidence']}")])
+        return html_table([*facts, ("Confidence", f"None, as {info['why_no_confidence']}")])
     rows = [
         (f"{one['precision']:g}", one["coverage"] or "cannot be promised", one["precision_given"])
         for one in info["coverage"]
     ]
     facts.append(("Calibration error", info["calibration_error"]))
-    return _table(facts) + _table(rows, ("precision", "coverage", "precision_given"))
-
-
-def _table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> str:
-    def row(values: Sequence[object], tag: str) -> str:
-        texts = (f"{v:.4f}" if isinstance(v, float) else str(v or "") for v in values)
-        cells = (f'<{tag} style="text-align: left">{escape(text)}</{tag}>' for text in texts)
-        return f"<tr>{''.join(cells)}</tr>"
-
-    head = f"<thead>{row(header, 'th')}</thead>" if header else ""
-    body = "".join(row(values, "td") for values in rows)
-    # The classes keep a notebook from reading `$` in a label as the start of a formula.
-    return f'<table class="tex2jax_ignore mathjax_ignore">{head}<tbody>{body}</tbody></table>'
+    return html_table(facts) + html_table(rows, ("precision", "coverage", "precision_given"))

@@ -1,4 +1,4 @@
-"""The model file: a zip of `manifest.json` and numbered data files. Loading runs no code."""
+"""Opening a model's file. This runs no code from it."""
 
 import json
 import zipfile
@@ -9,12 +9,16 @@ import numpy as np
 
 from textcat_cli.arrays import Floats
 from textcat_cli.errors import DataError
-from textcat_cli.files import replacing
 from textcat_cli.model.archive import Archive
-from textcat_cli.model.format import FORMAT, Record, UnknownPartError, read_model, write_model
+from textcat_cli.model.format import (
+    FORMAT,
+    MANIFEST,
+    Record,
+    UnknownPartError,
+    read_model,
+)
 from textcat_cli.model.model import Model
 
-MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 16 * 10**9
 MAX_MANIFEST_BYTES = 500 * 10**6
 
@@ -24,16 +28,6 @@ _DAMAGE = (
 )
 
 
-def save_model(model: Model, path: Path) -> None:
-    with (
-        replacing(path) as partial,
-        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        manifest = write_model(model, Archive(archive))
-        with archive.open(MANIFEST, "w") as file:
-            file.write(json.dumps(manifest).encode())
-
-
 def load_model(path: str | Path) -> Model:
     """Open a model that `train` saved."""
     if not Path(path).is_file():
@@ -41,7 +35,7 @@ def load_model(path: str | Path) -> Model:
     with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                model = read_model(_manifest(archive, path), Archive(archive))
+                model = Model(**vars(read_model(_manifest(archive, path), Archive(archive))))
             _try_out(model)
         except UnknownPartError as part:
             raise DataError(

@@ -15,11 +15,12 @@ from textcat_cli.model.archive import Archive
 from textcat_cli.model.confidence_format import read_confidence, write_confidence
 from textcat_cli.model.learned import LearnedTexts
 from textcat_cli.model.member import Example, Member
-from textcat_cli.model.model import Model, Origin
+from textcat_cli.model.parts import ModelParts, Origin
 from textcat_cli.pipeline.decision import DecisionRule
 from textcat_cli.pipeline.fitting import CategoryGroup, FittedPipeline, FittedSpace
 
 FORMAT = 2
+MANIFEST = "manifest.json"
 
 Record = dict[str, Any]
 
@@ -33,7 +34,7 @@ class UnknownPartError(Exception):
     """The model needs something that this version of textcat does not have."""
 
 
-def write_model(model: Model, archive: Archive) -> Record:
+def write_model(model: ModelParts, archive: Archive) -> Record:
     origin = model.origin.model_dump(mode="json")
     return {
         "format": FORMAT,
@@ -52,7 +53,7 @@ def write_model(model: Model, archive: Archive) -> Record:
     }
 
 
-def read_model(record: Record, archive: Archive) -> Model:
+def read_model(record: Record, archive: Archive) -> ModelParts:
     if record["format"] == 1:
         record = _from_format_1(record)
     categories, rule, origin = record["categories"], record["rule"], record["origin"]
@@ -60,7 +61,7 @@ def read_model(record: Record, archive: Archive) -> Model:
     named = isinstance(categories, list) and all(isinstance(name, str) for name in categories)
     if not named or len(set(categories)) < len(categories):
         raise ValueError("its categories are not a list of different names")
-    return Model(
+    return ModelParts(
         tuple(categories),
         tuple(_read_member(member, archive) for member in record["members"]),
         DecisionRule(

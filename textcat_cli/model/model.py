@@ -1,23 +1,21 @@
 """A categoriser, ready for new documents."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel
 
 from textcat_cli.arrays import Flags, Floats
 from textcat_cli.corpus.markup import without_markup
 from textcat_cli.errors import ConfigError, DataError
-from textcat_cli.metrics.scoring import ScoreName
 from textcat_cli.model import description
 from textcat_cli.model.assessment import Assessment, Prediction
 from textcat_cli.model.confidence import Confidence, check_precision
 from textcat_cli.model.explanation import Explanation, explain
 from textcat_cli.model.learned import LearnedTexts
-from textcat_cli.model.member import Example, Member
-from textcat_cli.pipeline.decision import DecisionRule
+from textcat_cli.model.parts import ModelParts
+from textcat_cli.model.saving import save_model
 
 T = TypeVar("T")
 
@@ -25,43 +23,8 @@ BATCH_DOCUMENTS = 1000
 BATCH_CHARACTERS = 1_000_000
 
 
-class Origin(BaseModel):
-    """Where a model came from.
-
-    `reading` holds the `corpus` options that its documents were read with, from the file `source`
-    ending in `suffix`, and `columns` the names of the columns read. `left_out` are the labels that
-    were not chosen as categories. `weights` are the validation counts behind `weighted_pr_mean`.
-    """
-
-    cell: str
-    settings: dict[str, Any]
-    documents: int
-    validation: dict[str, float]
-    weights: list[float] | None
-    left_out: list[str]
-    reading: dict[str, Any]
-    columns: dict[str, tuple[str, ...]]
-    suffix: str
-    versions: dict[str, str]
-    source: str | None = None
-    select_by: ScoreName = "micro_f1"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    """`examples` are the training documents' ids and openings, kept only where they are cited.
-
-    A model of format 1 has neither `confidence` nor `learned`. One that was trained without
-    validation documents has no `confidence`.
-    """
-
-    categories: tuple[str, ...]
-    members: tuple[Member, ...]
-    rule: DecisionRule
-    examples: tuple[Example, ...]
-    origin: Origin
-    confidence: Confidence | None = None
-    learned: LearnedTexts | None = None
+class Model(ModelParts):
+    """Labels new texts. `train` and `fit` make one, and `load_model` opens a saved one."""
 
     def predict(self, texts: Iterable[str], *, precision: float | None = None) -> list[list[str]]:
         """Each text's labels, best first. With `precision`, the unsure ones are withheld."""
@@ -146,6 +109,10 @@ class Model:
             "one_label": self.rule.exclusive,
             **description.promises(self.confidence, self.learned is None),
         }
+
+    def save(self, path: str | Path) -> None:
+        """Write the one file that `textcat predict` and `load_model` open."""
+        save_model(self, Path(path))
 
     def __repr__(self) -> str:
         return f"<Model {self.origin.cell}, {len(self.categories)} categories>"

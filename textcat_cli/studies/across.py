@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
@@ -13,12 +13,13 @@ from pydantic import BaseModel
 from textcat_cli.arrays import Floats
 from textcat_cli.config.corpora import ACROSS_RECORD
 from textcat_cli.errors import DataError, TextcatError, counted
-from textcat_cli.experiment.csv_files import cell_values
-from textcat_cli.experiment.results import CellResult, Run, load_run
+from textcat_cli.experiment.result_rows import CellResult, cell_values
+from textcat_cli.experiment.results import SHOWN_CELLS, Run, load_run
 from textcat_cli.files import write_csv, write_text
 from textcat_cli.metrics.ranks import Friedman, friedman, ranks
 from textcat_cli.metrics.scoring import SCORE_NAMES, ScoreName
 from textcat_cli.metrics.significance import ALPHA
+from textcat_cli.notebook import data_frame, html_table
 from textcat_cli.studies.repeats import Repeats, load_repeats
 
 RECORD = ACROSS_RECORD
@@ -36,7 +37,7 @@ class AcrossRecord(BaseModel):
     failed: dict[str, str]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class AcrossCorpora:
     """The results of a config with `corpora`, each of them by the name that the config gave it.
 
@@ -116,6 +117,21 @@ class AcrossCorpora:
             total = counted(len(self.runs) + len(self.failed), "corpus", "corpora")
             lines = "".join(f"\n{corpus}: {reason}" for corpus, reason in reasons.items())
             raise TextcatError(f"{len(reasons)} of {total} did not finish.{lines}")
+
+    def to_frame(self) -> Any:
+        """`across.csv` as a pandas data frame."""
+        return data_frame(self._rows())
+
+    def __repr__(self) -> str:
+        return f"<AcrossCorpora {self.name}, {counted(len(self.runs), 'corpus', 'corpora')}>"
+
+    def _repr_html_(self) -> str:
+        places = self.friedman.mean_ranks if self.friedman else [1.0] * len(self.cells)
+        best = [
+            [self.cells[column].id, float(places[column]), *self.table[:, column].tolist()]
+            for column in np.argsort(places, kind="stable")[:SHOWN_CELLS]
+        ]
+        return html_table([[self.verdict]]) + html_table(best, ["cell", "mean rank", *self.runs])
 
     def write(self) -> None:
         write_csv(self.folder / TABLE, self._rows())

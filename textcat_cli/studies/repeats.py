@@ -7,19 +7,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from textcat_cli.arrays import Floats
 from textcat_cli.errors import DataError
-from textcat_cli.experiment.csv_files import cell_values
-from textcat_cli.experiment.results import CellResult, Run, load_run
+from textcat_cli.experiment.result_rows import CellResult, cell_values
+from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.files import write_csv, write_text
 from textcat_cli.metrics.resampled import corrected_t_test
 from textcat_cli.metrics.scoring import SCORE_NAMES, ScoreName, Tally
 from textcat_cli.metrics.significance import Comparison
+from textcat_cli.notebook import data_frame
 from textcat_cli.pipeline.dataset import Split
 
 RECORD = "repeats.json"
@@ -87,6 +88,10 @@ class Repeats:
         refitted = self.compared_on == "test" and manifest.config["refit"] and not folds
         training = documents["train"] + (documents["validation"] if refitted else 0)
         return corrected_t_test(differences, training, documents[self.compared_on])
+
+    def to_frame(self) -> Any:
+        """`repeats.csv` as a pandas data frame."""
+        return data_frame(self._rows())
 
     def write(self) -> None:
         write_csv(self.draws[0].folder / TABLE, self._rows())

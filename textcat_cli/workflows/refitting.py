@@ -12,7 +12,8 @@ from textcat_cli.experiment.results import Run
 from textcat_cli.experiment.workload import MODEL_FOLD, Workload
 from textcat_cli.model.learned import LearnedTexts
 from textcat_cli.model.member import Example, Member
-from textcat_cli.model.model import Model, Origin
+from textcat_cli.model.model import Model
+from textcat_cli.model.parts import Origin
 from textcat_cli.pipeline.decision import DecisionRule
 from textcat_cli.pipeline.fitting import FittedPipeline
 from textcat_cli.pipeline.settings import Cell, VectorSpace

@@ -13,7 +13,6 @@ from textcat_cli.experiment.folder import CONFIG, check_usable, is_run
 from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.experiment.runner import run_grid
-from textcat_cli.model.file import save_model
 from textcat_cli.model.model import Model
 from textcat_cli.pipeline.settings import Cell
 from textcat_cli.work import Progress, Work
@@ -73,8 +72,7 @@ def train_model(
             )
         model = fit_model(experiment, run, cell, computation)
     progress("Saving the model", None)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    save_model(model, out)
+    model.save(out)
     return Trained(model, run)
 
 

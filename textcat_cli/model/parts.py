@@ -1,0 +1,51 @@
+"""What a model consists of. The model file stores these parts, and `Model` puts them to work."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from textcat_cli.metrics.scoring import ScoreName
+from textcat_cli.model.confidence import Confidence
+from textcat_cli.model.learned import LearnedTexts
+from textcat_cli.model.member import Example, Member
+from textcat_cli.pipeline.decision import DecisionRule
+
+
+class Origin(BaseModel):
+    """Where a model came from.
+
+    `reading` holds the `corpus` options that its documents were read with, from the file `source`
+    ending in `suffix`, and `columns` the names of the columns read. `left_out` are the labels that
+    were not chosen as categories. `weights` are the validation counts behind `weighted_pr_mean`.
+    """
+
+    cell: str
+    settings: dict[str, Any]
+    documents: int
+    validation: dict[str, float]
+    weights: list[float] | None
+    left_out: list[str]
+    reading: dict[str, Any]
+    columns: dict[str, tuple[str, ...]]
+    suffix: str
+    versions: dict[str, str]
+    source: str | None = None
+    select_by: ScoreName = "micro_f1"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelParts:
+    """`examples` are the training documents' ids and openings, kept only where they are cited.
+
+    A model of format 1 has neither `confidence` nor `learned`. One that was trained without
+    validation documents has no `confidence`.
+    """
+
+    categories: tuple[str, ...]
+    members: tuple[Member, ...]
+    rule: DecisionRule
+    examples: tuple[Example, ...]
+    origin: Origin
+    confidence: Confidence | None = None
+    learned: LearnedTexts | None = None
