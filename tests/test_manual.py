@@ -95,7 +95,15 @@ def test_the_reference_names_every_key():
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("grid", 600), ("paper", 324), ("quick", 12), ("best", 9), ("hierarchy", 6), ("tickets", 16)],
+    [
+        ("grid", 600),
+        ("paper", 324),
+        ("quick", 12),
+        ("best", 9),
+        ("hierarchy", 6),
+        ("tickets", 16),
+        ("corpora", 20),
+    ],
 )
 def test_shipped_configs(textcat, name, cells):
     textcat("init")

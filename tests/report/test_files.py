@@ -62,13 +62,14 @@ def test_the_page_needs_no_other_file(plain_run, copy_of):
         "curves",
         "classifiers",
         "categories",
+        "confidence",
         "mistakes",
         "methods",
         "rerun",
     ]
     assert page.values("href") == [f"#{name}" for name in sections]
     embedded = [s.removeprefix("data:image/svg+xml;base64,") for s in page.values("src")]
-    assert len(embedded) == 5
+    assert len(embedded) == 7
     assert set(map(base64.b64decode, embedded)) == set(files(run.folder / "figures").values())
 
 

@@ -106,3 +106,4 @@ def test_a_run_of_format_1_says_that_it_has_no_scores(tmp_path, contents):
     found = contents(load_run(shutil.copytree(OLD_RUN, tmp_path / "old")))
     assert "kept labels but no scores" in found.prose
     assert "mistakes" not in found.tables
+    assert "reliability" not in found.charts

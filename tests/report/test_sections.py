@@ -81,7 +81,7 @@ def test_classifiers_are_paired_on_the_same_vectors(plain_run, contents):
 
 def test_one_cell(make_run, contents):
     report = contents(make_run([{"k": 4}]))
-    assert set(report.charts) == {"precision-recall"}
+    assert set(report.charts) == {"precision-recall", "reliability", "precision-coverage"}
     assert set(report.tables) == {"winner", "categories"}
 
 

@@ -28,8 +28,7 @@ class Dimension:
         if self.name == "k" and settings["k"] is None:
             return "all" if settings["reduction"] == "none" else "mixed"
         value = settings.get(self.name)
-        absent = "all" if self.name in SAMPLE_KEYS else "n/a"
-        return absent if value is None else setting_value(self.name, value)
+        return "n/a" if value is None else setting_value(self.name, value)
 
     def number(self, entry: Entry) -> float | None:
         value: Any = entry.settings.get(self.name)

@@ -8,6 +8,7 @@ from textcat_cli.report.ranking import Ranking
 from textcat_cli.report.sections import (
     categories,
     classifiers,
+    confidence,
     curves,
     heat_map,
     learning,
@@ -56,6 +57,7 @@ def _findings(ranking: Ranking) -> list[Section]:
         *representations.sections(ranking),
         *learning.sections(ranking),
         *(part.section(ranking) for part in (heat_map, curves, classifiers, categories)),
+        *confidence.sections(ranking.run),
     ]
 
 

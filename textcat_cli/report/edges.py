@@ -9,6 +9,8 @@ from textcat_cli.report.dimensions import SAMPLE_KEYS
 
 # Nothing is gained by widening these: more data is expected to win, and a seed has no order.
 _NOT_TUNED = ("seed", *SAMPLE_KEYS)
+# Cells that differ in these may each have a range of their own.
+_KIND = ("classifier", "reduction", "encoder")
 # Whole numbers that cannot usefully go below 1.
 _COUNTS = ("k", "min_df", "ngrams", "neighbours", "epochs")
 
@@ -21,14 +23,14 @@ class Edge:
 
 
 def edges(run: Run) -> Iterator[Edge]:
-    """The winner's numbers that are the largest or smallest tried with its classifier."""
+    """The winner's numbers that are the largest or smallest tried in its kind of cell."""
     if not run.winner or "validation" not in run.truth:
         return
     settings = run.winner.settings
     alike = [
         cell.settings
         for cell in run.cells
-        if all(cell.settings[key] == settings[key] for key in ("classifier", "reduction"))
+        if all(cell.settings.get(key) == settings.get(key) for key in _KIND)
     ]
     for key, value in settings.items():
         tried = {other[key] for other in alike if type(other.get(key)) in (int, float)}

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from textcat_cli.pipeline.dataset import Split
 from textcat_cli.report.blocks import Block, Chart, Column, Section, Table
-from textcat_cli.report.dimensions import SAMPLE_KEYS
+from textcat_cli.report.dimensions import SAMPLE_KEYS, Dimension
 from textcat_cli.report.drawing import COLOURS, NARROW, legend, series
 from textcat_cli.report.ranking import Entry, Ranking, grouped
 from textcat_cli.report.sections.curves import curve_label
@@ -41,11 +41,8 @@ def _curves(entries: Sequence[Entry], key: str) -> list[Curve]:
         settings = entry.settings.items()
         return repr(sorted((k, v) for k, v in settings if k not in (key, "seed") and v is not None))
 
-    everything = 1.0 if key == "train_size" else None
-    curves: list[Curve] = [
-        {entry.settings.get(key) or everything: entry for entry in group}
-        for group in grouped(entries, rest).values()
-    ]
+    size = Dimension(key).number
+    curves = [{size(entry): entry for entry in group} for group in grouped(entries, rest).values()]
     return [curve for curve in curves if len(curve) > 1]
 
 

@@ -1,0 +1,45 @@
+"""Learning curves, terms beside encoders, and the winner's confidence."""
+
+import pytest
+
+from textcat_cli.experiment.confidence import held_out_confidence
+from textcat_cli.report.drawing import render
+
+SVM = {"reduction": "none", "classifier": "svm"}
+
+
+def test_a_learning_curve_has_the_mean_and_spread_over_seeds(make_run, contents):
+    run = make_run([{**SVM, "train_size": [0.1, 0.5, 1], "seed": [0, 1, 2]}])
+    found = contents(run)
+    (row,) = found.tables["learning-train-size"]
+    (tenth,) = (cells for cells in run.ranking if cells[0].settings["train_size"] == 0.1)
+    assert list(row)[1:] == ["train_size: 0.1", "train_size: 0.5", "train_size: 1"]
+    assert row["train_size: 0.1"].startswith(f"{100 * run.mean(tenth, 'test'):.1f} ± ")
+    assert "learning-shots" not in found.charts
+    assert not found.cautions  # that more documents win is no edge of the grid
+    assert b"share of the training documents" in render(found.charts["learning-train-size"])
+
+
+def test_both_kinds_of_sample_end_at_the_whole_corpus(make_run, contents):
+    found = contents(make_run([{**SVM, "shots": [1, 4, "all"]}, {**SVM, "train_size": 0.5}]))
+    (by_shots,), (by_share,) = found.tables["learning-shots"], found.tables["learning-train-size"]
+    assert list(by_shots)[1:] == ["shots: 1", "shots: 4", "shots: all"]
+    assert by_shots["shots: all"] == by_share["train_size: 1"]
+    assert "list several values of seed" in found.prose
+    assert render(found.charts["learning-shots"])
+
+
+def test_the_coverage_table_has_the_promises(make_run, contents):
+    run = make_run([SVM], documents=600)
+    found, held_out = contents(run), held_out_confidence(run, run.winner.id)
+    rows = {row["--precision"]: row["On validation: Coverage"] for row in found.tables["coverage"]}
+    assert float(rows["0.8"]) == pytest.approx(100 * held_out.evidence.promise(0.8).coverage, 0.01)
+    assert rows["0.99"] == "none"
+    assert f"is {100 * held_out.reliability.calibration_error:.1f} points" in found.prose
+    assert b"can be promised" in render(found.charts["precision-coverage"])
+
+
+def test_a_winner_that_assigns_no_label_has_no_coverage(make_run, contents):
+    found = contents(make_run([{**SVM, "threshold": 1}], categories=2))
+    assert "reliability" in found.charts
+    assert "precision-coverage" not in found.charts
