@@ -9,6 +9,9 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
 
+# Single-precision numbers in a cache line, and so the categories that are solved side by side.
+LANES = 16
+
 # SciPy ships no types, so these two say what is meant and check nothing.
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array, a row per document
 Vectors: TypeAlias = Any  # that, or a dense array

@@ -57,6 +57,14 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
         """True if the features must be weighted terms, and not SVD coordinates."""
         return False
 
+    @property
+    def categories_per_thread(self) -> int | None:
+        """If it is `separable` and fits in compiled code: how many categories to fit at once.
+
+        Its fits then run in threads, which share the documents' vectors, and not in processes.
+        """
+        return None
+
     @abstractmethod
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
         """Fit to documents × categories `labels`; `exclusive` if a document has exactly one."""
@@ -76,6 +84,10 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
         for k in ks:
             self.learn(prefix(training, k), labels, exclusive)
             yield self.scores(prefix(queries, k))
+
+    def joined(self, others: Sequence[Self]) -> Self | None:
+        """One classifier with its own categories and then the others', if it can make one."""
+        return None
 
     def neighbours_of(self, vector: Vectors) -> list[tuple[int, float]]:
         """The training documents that decide a one-row `vector`, as (row, distance) pairs."""

@@ -1,24 +1,28 @@
-"""Linear classifiers. scikit-learn fits them; only their weights are kept."""
+"""Linear classifiers. Whichever solver fits them, only their weights are kept."""
 
 import warnings
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Sequence
+from copy import copy
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse, special
-from sklearn.exceptions import ConvergenceWarning
 
-from textcat_cli.arrays import Flags, Floats, Vectors
+from textcat_cli.arrays import LANES, Flags, Floats, Indices, Vectors
 from textcat_cli.classifiers.base import Categoriser, product
 from textcat_cli.errors import warn
 from textcat_cli.features.weights import rf
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Boost = Literal["none", "rf"]
+Solver = Literal["liblinear", "batched"]
 
 # Ten times stricter than LIBLINEAR's own default. scikit-learn's 1e-4 takes twice as long.
 TOLERANCE = 1e-2
+# The batched solver rounds a category's weights to about this many steps on each side of 0.
+WEIGHT_STEPS = 128
 CERTAIN = 40.0  # log odds whose sigmoid is 1 in double precision
 
 
@@ -35,8 +39,12 @@ class Linear(Categoriser):
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
         self.coefficients_ = np.zeros((vectors.shape[1], labels.shape[1]), np.float32)
         self.intercepts_ = np.where(labels.all(axis=0), CERTAIN, -CERTAIN)
+        self._learn_each(vectors, labels, np.flatnonzero(labels.any(axis=0) & ~labels.all(axis=0)))
+
+    def _learn_each(self, vectors: Vectors, labels: Flags, columns: Indices) -> None:
+        """Learn the categories that have documents both inside and outside them."""
         vectors = vectors.astype(np.float64)
-        for column in np.flatnonzero(labels.any(axis=0) & ~labels.all(axis=0)):
+        for column in columns:
             fitted = self.separate(vectors, labels[:, column])
             self.coefficients_[:, column], self.intercepts_[column] = fitted
 
@@ -45,6 +53,12 @@ class Linear(Categoriser):
 
     def slopes(self, vector: Vectors, category: int) -> Floats:
         return self.coefficients_[:, category]
+
+    def joined(self, others: Sequence[Self]) -> Self | None:
+        whole = copy(self)
+        whole.coefficients_ = np.hstack([part.coefficients_ for part in (self, *others)])
+        whole.intercepts_ = np.hstack([part.intercepts_ for part in (self, *others)])
+        return whole if self.separable else None
 
 
 class Penalised(Linear):
@@ -67,6 +81,8 @@ class Penalised(Linear):
     def solve(
         self, solver: Any, vectors: Vectors, inside: Flags, weights: Floats | None = None
     ) -> tuple[Floats, float]:
+        from sklearn.exceptions import ConvergenceWarning
+
         boosts = np.ones(vectors.shape[1])
         if self.boost == "rf":
             vectors = sparse.csr_array(vectors, copy=True)
@@ -76,19 +92,58 @@ class Penalised(Linear):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             solver.fit(vectors, inside, sample_weight=weights)
         if np.max(solver.n_iter_) >= solver.max_iter:
-            warn(f"a category's solver stopped short of converging at C = {self.C:g}; try less")
+            self._warn_unconverged()
         return solver.coef_[0] * boosts, float(solver.intercept_[0])
+
+    def _warn_unconverged(self) -> None:
+        warn(f"a category's solver stopped short of converging at C = {self.C:g}; try less")
 
 
 class SVM(Penalised, name="svm"):
-    """A linear support vector machine. The score is sigmoid(2 × margin): a rank, not a chance."""
+    """A linear support vector machine. The score is sigmoid(2 × margin): a rank, not a chance.
 
-    saved_options = ("C", "balanced", "boost", "seed")
+    Both solvers solve the problem of scikit-learn's `LinearSVC`. `batched` takes sixteen
+    categories in each pass over the documents, stops sooner, and rounds the weights so that a
+    model file is small. Its scores differ from `liblinear`'s by about 0.002.
+    """
+
+    saved_options = ("C", "balanced", "boost", "seed", "solver")
 
     def __init__(
-        self, C: Positive = 1.0, balanced: bool = False, boost: Boost = "none", seed: int = 0
+        self,
+        C: Positive = 1.0,
+        balanced: bool = False,
+        boost: Boost = "none",
+        seed: int = 0,
+        solver: Solver = "liblinear",
     ) -> None:
         self.C, self.balanced, self.boost, self.seed = C, balanced, boost, seed
+        self.solver = solver
+
+    @property
+    def categories_per_thread(self) -> int | None:
+        return LANES if self.solver == "batched" else None
+
+    def _learn_each(self, vectors: Vectors, labels: Flags, columns: Indices) -> None:
+        if self.solver == "liblinear":
+            super()._learn_each(vectors, labels, columns)
+            return
+        from textcat_cli.classifiers.descent import solve  # Numba is slow to import
+
+        vectors = sparse.csr_array(vectors)
+        # A small C keeps the margins close together, so they must be known more finely.
+        tolerance = float(np.clip(self.C / 3, 1e-3, 0.1))
+        for batch in np.split(columns, range(LANES, len(columns), LANES)):
+            inside, boosts = labels[:, batch], None
+            share = inside.mean(axis=0) if self.balanced else 0.5
+            costs = self.C / (2 * np.where(inside, share, 1 - share))
+            if self.boost == "rf" and len(batch):
+                boosts = np.column_stack([rf(vectors, one) for one in inside.T])
+            found = solve(vectors, inside, costs, boosts, tolerance, self.seed)
+            self.coefficients_[:, batch] = _rounded(2 * found.coefficients)
+            self.intercepts_[batch] = 2 * found.intercepts
+            if not found.converged:
+                self._warn_unconverged()
 
     def separate(self, vectors: Vectors, inside: Flags) -> tuple[Floats, float]:
         from sklearn.svm import LinearSVC
@@ -96,6 +151,13 @@ class SVM(Penalised, name="svm"):
         solver = LinearSVC(C=self.C, dual=True, tol=TOLERANCE, random_state=self.seed)
         coefficients, intercept = self.solve(solver, vectors, inside)
         return 2 * coefficients, 2 * intercept
+
+
+def _rounded(weights: Floats) -> Floats:
+    """Each column in whole steps of a power of 2. Most become 0, and half precision holds all."""
+    exponents = np.frexp(np.abs(weights).max(axis=0) / WEIGHT_STEPS)[1]
+    steps = np.ldexp(np.float32(1), exponents - 1)
+    return np.asarray(np.round(weights / steps) * steps + 0.0)  # the sum turns -0.0 into 0.0
 
 
 class Logistic(Penalised, name="logistic"):

@@ -27,7 +27,7 @@ def cell_id(settings: Settings, defaults: Settings) -> str:
     else:
         vectors = [settings["local"], settings["global"]]
     own = options_of(settings["classifier"])
-    defaults = defaults | {key: setting.default for key, setting in own.items()}
+    defaults = {key: setting.default for key, setting in own.items()} | defaults
     rest = {k: v for k, v in settings.items() if k not in (*MAIN_SETTINGS, "encoder")}
     return "-".join([*vectors, reduction, settings["classifier"], *_differences(rest, defaults)])
 

@@ -2,6 +2,7 @@
 terms: {stop_words: none, ngrams: 2, char_ngrams: 2-5, digits: true}
 threshold: shared
 at_least_one: auto
+solver: batched
 refit: true
 grid:
   - local: log

@@ -14,7 +14,6 @@ from textcat_cli.config.document import Items, Keys, Node, Text
 from textcat_cli.config.grid import Grid
 from textcat_cli.config.resources import Resources
 from textcat_cli.config.settings import (
-    CELL_SETTINGS,
     SEED,
     TERM_SETTINGS,
     Setting,
@@ -32,8 +31,8 @@ SCALARS = SEED | {
     "paper": Setting(bool, False),
 }
 # At the top level, these are the default of every block.
-DECISIONS = ("threshold", "at_least_one")
-KEYS = ("corpus", "categories", "parents", "terms", *DECISIONS, *SCALARS, "plugins", "grid")
+SHARED = {key: block_settings()[key] for key in ("threshold", "at_least_one", "solver")}
+KEYS = ("corpus", "categories", "parents", "terms", *SHARED, *SCALARS, "plugins", "grid")
 
 
 @dataclass(frozen=True)
@@ -81,11 +80,11 @@ def read_config(root: Keys, name: str, folder: Path) -> Config:
                 node.where, f"terms.{key} takes one value. To try several, list them in a block."
             )
         terms[key] = read_values(node, key, folder)[0]
-    decisions = {k: checked(root[k], k, CELL_SETTINGS[k].adapter) for k in DECISIONS if k in root}
+    shared = {k: checked(root[k], k, s.adapter) for k, s in SHARED.items() if k in root}
     blocks = [read_block(node, folder) for node in each(root["grid"], "grid")]
 
     resources = Resources(path_of(root["plugins"], folder) if "plugins" in root else folder)
-    base = terms | decisions | {"seed": scalars["seed"], "hierarchy": bool(parents)}
+    base = terms | shared | {"seed": scalars["seed"], "hierarchy": bool(parents)}
     places = {key: typed_terms.place_of(key) for key in typed_terms}
     cells = Grid(base, places, parents, resources).cells(blocks)
 
@@ -95,7 +94,7 @@ def read_config(root: Keys, name: str, folder: Path) -> Config:
         "categories": list(categories) if isinstance(categories, tuple) else categories,
         **({"parents": dict(parents)} if parents else {}),
         "terms": terms,
-        **decisions,
+        **shared,
         **scalars,
         **({"plugins": str(local[0])} if local else {}),
         "grid": [block.resolved() for block in blocks],

@@ -1,6 +1,7 @@
 """Fitting cells on one dataset: for their held-out scores, or for a model's pipelines."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from textcat_cli.errors import TextcatError, counted
@@ -8,12 +9,15 @@ from textcat_cli.experiment.checkpoints import Checkpoints
 from textcat_cli.experiment.collector import Collector, FailedCell, ScoredCell
 from textcat_cli.experiment.costs import Cost, Stopwatch
 from textcat_cli.experiment.executors import Executor, execute
-from textcat_cli.experiment.plan import Plan
+from textcat_cli.experiment.plan import Plan, categories_per_thread
+from textcat_cli.experiment.processes import Processes
 from textcat_cli.experiment.tasks import Failure, Fitted, Result, Task, guarded
+from textcat_cli.experiment.threads import Threads
 from textcat_cli.experiment.workload import MODEL_FOLD, Workload
 from textcat_cli.features.representation import Prepared, Representation
 from textcat_cli.pipeline.dataset import Dataset
 from textcat_cli.pipeline.fitting import FittedPipeline
+from textcat_cli.pipeline.joining import joined
 from textcat_cli.pipeline.settings import Cell, Recipe
 from textcat_cli.work import Work
 
@@ -72,7 +76,9 @@ class Computation:
             pipelines[result.recipe].append(result.pipeline)
             done += len(result.pipeline.group.categories)
             self.work.progress(stage, done / expected.total())
-        return {r: sorted(own, key=lambda p: p.group.categories) for r, own in pipelines.items()}
+        return {
+            r: joined(sorted(own, key=lambda p: p.group.categories)) for r, own in pipelines.items()
+        }
 
     def _prepare(self, plan: Plan) -> dict[Representation, str]:
         """Prepare what is not yet prepared, and return the reason for each failure."""
@@ -101,9 +107,17 @@ class Computation:
         return Cost(each * len(self.workload.training_documents(recipe.space, 0)), each)
 
     def _perform(self, tasks: Sequence[Task], checkpoints: Checkpoints | None) -> Iterator[Result]:
-        """Run the tasks in the workers, and then in this process those that use every core."""
+        """Run the tasks that suit threads, then the workers', then those that use every core."""
         large = [task for task in tasks if task.recipes[0].classifier_class.uses_all_cores]
-        yield from execute((task for task in tasks if task not in large), self.executor)
+        rest = [task for task in tasks if task not in large]
+        if isinstance(self.executor, Processes):
+            with closing(Threads(self.executor.slots)) as threads:
+                threads.share(self.workload)
+                yield from execute(
+                    (t for t in rest if categories_per_thread(t.recipes[0])), threads
+                )
+            rest = [task for task in rest if not categories_per_thread(task.recipes[0])]
+        yield from execute(rest, self.executor)
         here = replace(self.workload, work=self.work)
         for task in large:
             results = checkpoints.run(task, here) if checkpoints else task.run(here)

@@ -10,8 +10,9 @@ import numpy as np
 from textcat_cli.experiment.tasks import Decompose, Fit, Task
 from textcat_cli.experiment.workload import MODEL_FOLD, Workload
 from textcat_cli.features.representation import Representation
-from textcat_cli.pipeline.fitting import CategoryGroup, groups_of
+from textcat_cli.pipeline.fitting import CategoryGroup, groups_of, new_classifier
 from textcat_cli.pipeline.settings import Cell, Recipe, VectorSpace
+from textcat_cli.plugins import Plugin
 
 # A recipe whose categories can be learned apart is cut into this many tasks at most.
 SHARES = 8
@@ -56,8 +57,24 @@ class Plan:
         return tasks, expected
 
 
+def categories_per_thread(recipe: Recipe) -> int | None:
+    """None unless the recipe's tasks suit threads: they share their vectors and run no plug-in."""
+    space = recipe.space
+    named = (recipe.classifier, space.local, space.global_weight)
+    if any(isinstance(part, Plugin) for part in named):
+        return None
+    apart = space.reduction == "svd" or space.per_category
+    return None if apart else new_classifier(recipe).categories_per_thread
+
+
 def _shares(recipe: Recipe, groups: Sequence[CategoryGroup]) -> list[tuple[CategoryGroup, ...]]:
     """A recipe's groups, cut up for several workers. The cut changes no result."""
+    if size := categories_per_thread(recipe):
+        return [
+            (replace(group, categories=group.categories[start : start + size]),)
+            for group in groups
+            for start in range(0, len(group.categories), size)
+        ]
     if recipe.classifier_class.separable and recipe.space.reduction != "svd":
         groups = [
             replace(group, categories=tuple(part.tolist()))

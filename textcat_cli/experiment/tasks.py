@@ -104,14 +104,16 @@ class Fit(Task):
         data = workload.fold(recipe.space, self.fold)
         supplied = workload.supplied(recipe.space, self.fold)
         for group in self.groups:
-            watch = Stopwatch()
-            pipeline = fit_pipeline(recipe, group, data.training, **supplied)
+            given, watch = data.inputs(recipe, group), Stopwatch()
+            pipeline = fit_pipeline(
+                recipe, group, data.training, given.space, given.training, **supplied
+            )
             if self.fold == MODEL_FOLD:
                 yield Fitted(recipe, pipeline)
                 continue
-            training_seconds, values = watch.lap(), pipeline.scores(data.scored)
+            training_seconds, values = watch.lap(), pipeline.classifier.scores(given.scored)
             size = learned_bytes([pipeline.classifier])
-            cost = Cost(training_seconds, watch.lap() / len(values), size)
+            cost = Cost(training_seconds, watch.lap() / len(values), size) + given.cost_for(group)
             yield Scores(recipe, self.fold, group, values, cost, data.training.vectoriser.size)
 
 

@@ -2,15 +2,34 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from textcat_cli.arrays import Flags, Indices, Vectors
+from textcat_cli.experiment.costs import Cost, Stopwatch
+from textcat_cli.experiment.latest import Latest
 from textcat_cli.features.representation import Prepared, Representation
 from textcat_cli.pipeline.dataset import Dataset, Fold
-from textcat_cli.pipeline.fitting import Training
-from textcat_cli.pipeline.settings import VectorSpace
+from textcat_cli.pipeline.fitting import CategoryGroup, FittedSpace, Training, fit_space
+from textcat_cli.pipeline.settings import Recipe, VectorSpace
 from textcat_cli.work import Work
 
 # The number of the fold that a model is fitted on: all documents outside the test part.
 MODEL_FOLD = -1
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A fold's documents as a classifier takes them, made at a `cost` for so many `categories`."""
+
+    space: FittedSpace
+    training: Vectors
+    scored: Vectors
+    cost: Cost
+    categories: int
+
+    def cost_for(self, group: CategoryGroup) -> Cost:
+        share = len(group.categories) / self.categories
+        return Cost(self.cost.training_seconds * share, self.cost.seconds_per_document * share)
 
 
 @dataclass(frozen=True)
@@ -19,6 +38,23 @@ class FoldData:
 
     training: Training
     scored: Vectors
+    _latest: Latest[Inputs] = field(default_factory=Latest)
+
+    def inputs(self, recipe: Recipe, group: CategoryGroup) -> Inputs:
+        """Where the categories are cut among many tasks, those share one weighting."""
+        kind, training = recipe.classifier_class, self.training
+        shared = kind.separable and not recipe.space.per_category
+
+        def make() -> Inputs:
+            watch = Stopwatch()
+            space = fit_space(recipe.space, group, training).narrowed(recipe.k)
+            vectors, seconds = space.vectors(training.rows_of(group), kind), watch.lap()
+            scored = space.vectors(self.scored, kind)
+            cost = Cost(seconds, watch.lap() / max(1, np.shape(scored)[0]))
+            served = training.labels.shape[1] if shared else len(group.categories)
+            return Inputs(space, vectors, scored, cost, served)
+
+        return self._latest.get((recipe.space, recipe.k, group.parent), make) if shared else make()
 
 
 @dataclass
@@ -35,7 +71,7 @@ class Workload:
     exclusive: bool
     first_fit: int
     work: Work = field(default_factory=lambda: Work(jobs=1))
-    _latest: dict[object, FoldData] = field(default_factory=dict, init=False)
+    _latest: Latest[FoldData] = field(default_factory=Latest, init=False)
 
     @classmethod
     def of(cls, prepared: dict[Representation, Prepared], dataset: Dataset) -> "Workload":
@@ -53,18 +89,18 @@ class Workload:
     def fold(self, space: VectorSpace, number: int) -> FoldData:
         """Tasks come in order of space and fold, so keeping the latest saves most of the work."""
         key = (space.representation, space.sample, number)
-        if key not in self._latest:
-            self._latest.clear()
-            prepared = self.prepared[space.representation.preparation]
-            documents = self.training_documents(space, number)
-            known = prepared.of(documents)
-            vectoriser = space.representation.fit(known)
-            rows = vectoriser.transform_prepared(known)
-            self._latest[key] = FoldData(
-                Training(vectoriser, rows, self.labels[documents], self.exclusive),
-                vectoriser.transform_prepared(prepared.of(self.folds[number].scored)),
-            )
-        return self._latest[key]
+        return self._latest.get(key, lambda: self._fold(space, number))
+
+    def _fold(self, space: VectorSpace, number: int) -> FoldData:
+        prepared = self.prepared[space.representation.preparation]
+        documents = self.training_documents(space, number)
+        known = prepared.of(documents)
+        vectoriser = space.representation.fit(known)
+        rows = vectoriser.transform_prepared(known)
+        return FoldData(
+            Training(vectoriser, rows, self.labels[documents], self.exclusive),
+            vectoriser.transform_prepared(prepared.of(self.folds[number].scored)),
+        )
 
     def supplied(self, space: VectorSpace, fold: int) -> dict[str, object]:
         """For a classifier that asks: its cores, and how many leading rows it has met before.

@@ -11,7 +11,8 @@ from scipy import sparse
 @dataclass(frozen=True)
 class Archive:
     """A reference is `{"array": NAME}`, `{"bytes": NAME}`, `{"sparse": ..., "shape": ...}` or
-    `{"dict": {KEY: reference}}`. Any other JSON value stands for itself.
+    `{"dict": {KEY: reference}}`. Any other JSON value stands for itself. An array that is
+    `halved` is float32, and was stored as float16 because that loses nothing.
     """
 
     zip: zipfile.ZipFile
@@ -29,9 +30,10 @@ class Archive:
                 file.write(value)
             return {"bytes": f"{number}.bin"}
         if isinstance(value, np.ndarray):
+            halved = _halved(value)
             with self.zip.open(f"{number}.npy", "w", force_zip64=True) as file:
-                np.save(file, value, allow_pickle=False)
-            return {"array": f"{number}.npy"}
+                np.save(file, value if halved is None else halved, allow_pickle=False)
+            return {"array": f"{number}.npy"} | ({} if halved is None else {"halved": True})
         return value
 
     def get(self, reference: Any) -> Any:
@@ -47,10 +49,19 @@ class Archive:
         if "bytes" in reference:
             return self.zip.read(reference["bytes"])
         with self.zip.open(reference["array"]) as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
+            array = np.lib.format.read_array(file, allow_pickle=False)
+        return array.astype(np.float32) if reference.get("halved") else array
 
     def put_each(self, values: dict[str, Any]) -> dict[str, Any]:
         return {name: self.put(value) for name, value in values.items()}
 
     def get_each(self, references: dict[str, Any]) -> dict[str, Any]:
         return {name: self.get(reference) for name, reference in references.items()}
+
+
+def _halved(array: Any) -> Any:
+    if array.dtype != np.float32:
+        return None
+    with np.errstate(over="ignore"):
+        halved = array.astype(np.float16)
+    return halved if np.array_equal(halved, array) else None

@@ -80,6 +80,10 @@ class FittedSpace:
         weighted = self.weighted(rows)
         return self.svd.project(weighted) if self.svd else weighted
 
+    def vectors(self, rows: Vectors, kind: Categoriser | type[Categoriser]) -> Vectors:
+        """The input of that kind of classifier, from a vectoriser's rows."""
+        return rows if kind.reads_texts else unit_length(self.coordinates(rows))
+
     def narrowed(self, k: int | None) -> "FittedSpace":
         """With only the first `k` of the SVD's dimensions."""
         return replace(self, svd=self.svd.sliced(k)) if self.svd and k else self
@@ -93,7 +97,7 @@ class FittedPipeline:
 
     def vectors(self, rows: Vectors) -> Vectors:
         """The classifier's input, from a vectoriser's rows."""
-        return rows if self.classifier.reads_texts else unit_length(self.space.coordinates(rows))
+        return self.space.vectors(rows, self.classifier)
 
     def scores(self, rows: Vectors) -> Floats:
         """Documents × the group's categories."""
@@ -142,10 +146,14 @@ def fit_space(space: VectorSpace, group: CategoryGroup, training: Training) -> F
 
 
 def fit_pipeline(
-    recipe: Recipe, group: CategoryGroup, training: Training, **supplied: Any
+    recipe: Recipe,
+    group: CategoryGroup,
+    training: Training,
+    space: FittedSpace,
+    vectors: Vectors,
+    **supplied: Any,
 ) -> FittedPipeline:
-    space = fit_space(recipe.space, group, training).narrowed(recipe.k)
-    pipeline = FittedPipeline(group, space, new_classifier(recipe, **supplied))
-    vectors = pipeline.vectors(training.rows_of(group))
-    pipeline.classifier.learn(vectors, group.labels(training.labels), training.exclusive)
-    return pipeline
+    """Fit the classifier to `vectors`, which `space` made of the group's training documents."""
+    classifier = new_classifier(recipe, **supplied)
+    classifier.learn(vectors, group.labels(training.labels), training.exclusive)
+    return FittedPipeline(group, space, classifier)
