@@ -16,8 +16,11 @@ if TYPE_CHECKING:
     from textcat_cli.model.model import Model
     from textcat_cli.studies.across import AcrossCorpora, load_across
     from textcat_cli.studies.repeats import Repeats, load_repeats
+    from textcat_cli.workflows.auditing.workflow import audit
+    from textcat_cli.workflows.clustering.workflow import cluster
     from textcat_cli.workflows.evaluation import evaluate
     from textcat_cli.workflows.predicting import predict
+    from textcat_cli.workflows.suggesting.workflow import suggest
 
 __all__ = [
     "AcrossCorpora",
@@ -28,6 +31,8 @@ __all__ = [
     "Run",
     "TextcatError",
     "TextcatWarning",
+    "audit",
+    "cluster",
     "evaluate",
     "load_across",
     "load_model",
@@ -35,6 +40,7 @@ __all__ = [
     "load_run",
     "predict",
     "run",
+    "suggest",
     "train",
     "write_report",
 ]
@@ -54,6 +60,9 @@ _MODULES = {
     "load_model": "model.file",
     "predict": "workflows.predicting",
     "evaluate": "workflows.evaluation",
+    "audit": "workflows.auditing.workflow",
+    "cluster": "workflows.clustering.workflow",
+    "suggest": "workflows.suggesting.workflow",
 }
 
 

@@ -36,6 +36,12 @@ def printable(value: object) -> str:
     return _OBEYED.sub(lambda found: ascii(found[0])[1:-1], shown)
 
 
+def opening(text: str, width: int = 60) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text[: 10 * width].split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
 def aligned(
     rows: Iterable[Sequence[object]], right: Container[int] = (), widest: int = sys.maxsize
 ) -> Iterator[str]:

@@ -21,6 +21,9 @@ COMMANDS = (
     "predict",
     "evaluate",
     "info",
+    "cluster",
+    "audit",
+    "suggest",
     "data",
     "metrics",
 )

@@ -1,7 +1,7 @@
 """Configs: from YAML and `--set` to checked settings and the cells that they name."""
 
 from textcat_cli.config.corpora import Corpora
-from textcat_cli.config.load import Source, load_corpora, load_source, reading_options
+from textcat_cli.config.load import Source, is_config, load_corpora, load_source, reading_options
 from textcat_cli.config.overrides import override_key
 from textcat_cli.config.schema import Config
 
@@ -9,6 +9,7 @@ __all__ = [
     "Config",
     "Corpora",
     "Source",
+    "is_config",
     "load_corpora",
     "load_source",
     "override_key",

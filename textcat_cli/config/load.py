@@ -35,7 +35,7 @@ def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool =
     """
     root, name, file = _read(source, overrides)
     folder = file.parent if file else Path.cwd()
-    default_grid = not file and not isinstance(source, Mapping)
+    default_grid = not is_config(source)
     if "corpora" in root:
         read_corpora(root, name, folder)  # any fault of its own comes first
         refuse(
@@ -46,7 +46,8 @@ def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool =
     corpus = root.get("corpus")
     if isinstance(corpus, Keys) and corpus:
         options = read_corpus(corpus, folder)
-        for key, path in (*options, *(("path", path) for path in options.paths)):
+        listed = {"path": options.paths, "corrections": options.corrections or ()}
+        for key, path in (*options, *((k, path) for k, paths in listed.items() for path in paths)):
             if isinstance(path, Path) and not path.exists():
                 refuse(corpus.place_of(key), f"corpus.{key}: there is no {path}. Check the path.")
         if not (options.name or options.split):
@@ -55,6 +56,11 @@ def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool =
             if default_grid and not corpus.keys() & {"validation", "folds"} and _is_small(options):
                 corpus["folds"] = text(str(SMALL_CORPUS_FOLDS), corpus.where)
     return replace(read_config(root, name, folder), file=file)
+
+
+def is_config(source: Source) -> bool:
+    """False for a corpus's name, file or folder, which gets the default grid."""
+    return isinstance(source, Mapping) or Path(source).suffix.lower() in (".yaml", ".yml")
 
 
 def load_corpora(source: Source, overrides: Sequence[str] = ()) -> Corpora | None:
@@ -70,7 +76,7 @@ def _read(source: Source, overrides: Sequence[str]) -> tuple[Keys, str, Path | N
     file = None
     if isinstance(source, Mapping):
         name, root = "config", _from_mapping(source, "the config")
-    elif Path(source).suffix.lower() in (".yaml", ".yml"):
+    elif is_config(source):
         file = Path(source).resolve()
         name = file.stem
         document = parse(read_text(Path(source)), str(source))

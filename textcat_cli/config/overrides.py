@@ -6,9 +6,9 @@ from textcat_cli.errors import ConfigError
 # Keys whose value is taken as typed: YAML would choke on `,` and drop ` #1`.
 TEXT_KEYS = {
     *("path", "validation", "test", "split", "text", "labels", "id", "label_separator"),
-    *("label_prefix", "delimiter", "quote", "sheet", "stop_words", "plugins"),
+    *("label_prefix", "delimiter", "quote", "sheet", "stop_words", "plugins", "corrections"),
 }
-LIST_KEYS = {"path", "text", "labels", "stop_words"}
+LIST_KEYS = {"path", "text", "labels", "stop_words", "corrections"}
 PREFIX = "--set "
 
 

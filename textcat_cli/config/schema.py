@@ -113,6 +113,9 @@ def read_corpus(node: Node, folder: Path) -> CorpusOptions:
     if isinstance(listed := keys.get("path"), Items):
         found = tuple(path_of(path, folder) for path in listed)
         options = options.model_copy(update={"path": found if len(found) > 1 else found[0]})
+    if options.corrections:
+        files = tuple(path_of(path, folder) for path in each(keys["corrections"], "corrections"))
+        options = options.model_copy(update={"corrections": files})
     return options
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from textcat_cli.corpus.checks import check_corpus, check_texts
+from textcat_cli.corpus.corrections import apply_corrections
 from textcat_cli.corpus.labels.naming import check_rename, renamed
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.reading import read_labelled
@@ -35,6 +36,7 @@ def split_corpus(labelled: Labelled, options: CorpusOptions, seed: int) -> Corpu
     _drop_unwanted(parts, options)
     _read_own_files(parts, options, labelled)
     check_rename(options.rename or {}, labelled.labels_seen, options.source)
+    apply_corrections(list(parts.values()), options)
     check_texts(parts["train"], options.source)
     _hold_out(parts, options, seed)
     corpus = _corpus(parts, labelled.read_from)
@@ -53,6 +55,7 @@ def _load_built_in(options: CorpusOptions, seed: int) -> Corpus:
         check_rename(rename, labels, options.name)
         for documents in parts.values():
             documents[:] = [replace(d, labels=renamed(d.labels, rename)) for d in documents]
+    apply_corrections(list(parts.values()), options)
     _drop_unwanted(parts, options)
     if not options.is_reuters:
         _hold_out(parts, options, seed)

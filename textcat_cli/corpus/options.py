@@ -51,6 +51,7 @@ class CorpusOptions(BaseModel):
     label_prefix: str | None = Field(None, pattern=r"^\S+$")
     label_names: tuple[str, ...] | None = None
     rename: dict[str, str | None] | None = None
+    corrections: tuple[Path, ...] | None = None
     markup: Literal["none", "html"] | None = None
     format: str | None = None
     delimiter: str | None = None
@@ -68,8 +69,9 @@ class CorpusOptions(BaseModel):
 
     @property
     def files(self) -> tuple[Path, ...]:
-        """Every file or folder that is read: `paths`, and those of `validation` and `test`."""
-        return (*self.paths, *(p for p in (self.validation, self.test) if isinstance(p, Path)))
+        """Every file or folder that is read: `paths`, `validation`, `test`, `corrections`."""
+        parts = (path for path in (self.validation, self.test) if isinstance(path, Path))
+        return (*self.paths, *parts, *(self.corrections or ()))
 
     @property
     def label_columns(self) -> tuple[str, ...]:
@@ -136,10 +138,10 @@ class CorpusOptions(BaseModel):
             return Path(value) if value else value
         raise ValueError("give a share below 1 such as 0.2, a path, or `none`")
 
-    @field_validator("text", mode="before")
+    @field_validator("text", "corrections", mode="before")
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
-        return (value,) if isinstance(value, str | int) and value != "" else value
+        return (value,) if isinstance(value, str | int | Path) and value != "" else value
 
     @field_validator("path", mode="before")
     @classmethod

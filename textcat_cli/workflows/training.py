@@ -18,7 +18,7 @@ from textcat_cli.pipeline.settings import Cell
 from textcat_cli.work import Progress, Work
 from textcat_cli.workflows.refitting import fit_model
 
-_PLACES = ("corpus.path", "corpus.validation", "corpus.test", "plugins")
+_PLACES = ("corpus.path", "corpus.validation", "corpus.test", "corpus.corrections", "plugins")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Finding the labels that are probably wrong, and the categories that overlap."""

@@ -1,0 +1,143 @@
+"""From a SOURCE to its suspects: judge every label, and again without the first suspects."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from textcat_cli.arrays import Flags, Floats, Indices
+from textcat_cli.config import Config, Source, load_source
+from textcat_cli.corpus import Corpus, CorpusOptions, load_corpus
+from textcat_cli.corpus.corrections import COLUMNS, separator_for
+from textcat_cli.corpus.reading import choose_format, open_as
+from textcat_cli.errors import ConfigError, DataError, counted, some, warn
+from textcat_cli.experiment.executors import Executor, open_executor
+from textcat_cli.files import check_output
+from textcat_cli.pipeline.dataset import Dataset
+from textcat_cli.pipeline.settings import Cell, VectorSpace
+from textcat_cli.tables import TableStyle
+from textcat_cli.tables.writing import output_format, table_writer
+from textcat_cli.work import Progress, Work, quiet
+from textcat_cli.workflows.auditing.findings import Audit, findings
+from textcat_cli.workflows.auditing.judges import Judges
+from textcat_cli.workflows.auditing.noise import Verdicts, weigh_exclusive, weigh_several
+from textcat_cli.workflows.auditing.parts import parts_of
+from textcat_cli.workflows.neighbourhoods import first_copies, number_texts, space_of
+
+FOLDS = 5
+# A category can be judged where the other folds hold this many different texts of it.
+FEWEST_TO_JUDGE = 2
+
+
+def audit(
+    source: Source,
+    out: str | Path | None = None,
+    *,
+    overrides: Sequence[str] = (),
+    count: int | None = None,
+    encoder: str | None = None,
+    jobs: int | None = None,
+    progress: Progress = quiet,
+) -> Audit:
+    """Find the labels that are probably wrong, most doubtful first, and list them in `out`.
+
+    `count` is how many to list, by default the estimated number of wrong ones. A test part that
+    the source sets aside is not looked at.
+    """
+    if count is not None and count < 1:
+        raise ConfigError(f"--count {count}: ask for 1 suspect or more.")
+    config, out = load_source(source, overrides, test_part=False), Path(out) if out else None
+    if out:
+        output_format(out)
+        check_output(out, *config.corpus.files, *filter(None, [config.file]))
+    progress("Reading the corpus", None)
+    dataset = _dataset(config)
+    cell, work = config.cells[0], Work(jobs, progress)
+    space = space_of(config, encoder, len(dataset.documents))
+    with open_executor(jobs) as executor:
+        by_part = [
+            (rows, _judge(part, cell, space, executor, work))
+            for rows, part in parts_of(dataset, config.seed)
+        ]
+    found = findings(dataset, Verdicts.joined(by_part), count)
+    if out:
+        _write(found, out, config.corpus)
+    return found
+
+
+def _judge(
+    dataset: Dataset, cell: Cell, space: VectorSpace, executor: Executor, work: Work
+) -> Verdicts:
+    text_of = number_texts([document.text for document in dataset.documents])
+    judged = _can_be_judged(dataset, text_of)
+    judges = Judges(dataset, text_of, cell, space, work)
+    weigh = weigh_exclusive if dataset.exclusive else weigh_several
+    everything = np.ones(len(text_of), bool)
+    verdicts = weigh(judges.evidence(everything, executor), dataset.labels, judged)
+    if (trusted := _trusted(verdicts.right, dataset.labels)).all():
+        return verdicts
+    return weigh(judges.evidence(trusted, executor), dataset.labels, judged)
+
+
+def _dataset(config: Config) -> Dataset:
+    corpus = load_corpus(config.corpus, config.seed)
+    if corpus.test:
+        warn(
+            f"left out the {counted(len(corpus.test), 'test document')}: labels corrected on a "
+            "model's advice would flatter its score."
+        )
+    known, folds = Corpus(corpus.train + corpus.validation), config.corpus.folds or FOLDS
+    seed = config.corpus.split_seed(config.seed)
+    return Dataset.of(known, config.categories, folds, refit=False, seed=seed)
+
+
+def _can_be_judged(dataset: Dataset, text_of: Indices) -> Flags:
+    """Documents × categories. A label is no suspect merely because its category is rare."""
+    judged = np.empty_like(dataset.labels)
+    for fold in dataset.folds:
+        different = fold.training[first_copies(text_of[fold.training])]
+        judged[fold.scored] = dataset.labels[different].sum(axis=0) >= FEWEST_TO_JUDGE
+    if (judged & dataset.labels).any(axis=0).sum() < (2 if dataset.exclusive else 1):
+        raise DataError(
+            f"too few documents for {len(dataset.folds)} folds: to judge a label, the other folds "
+            f"need {FEWEST_TO_JUDGE} different texts of its category, and of another. "
+            "Label more documents first."
+        )
+    if len(rare := np.flatnonzero((dataset.labels & ~judged).any(axis=0))):
+        warn(
+            "these categories have too few documents for their labels to be checked: "
+            + some(dataset.categories[column] for column in rare)
+        )
+    return judged
+
+
+def _trusted(right: Floats, labels: Flags) -> Flags:
+    """The documents to learn from again: all but the suspects, and at least half of a category."""
+    trusted = np.ones(len(right), bool)
+    spare = labels.sum(axis=0) // 2
+    for row in np.argsort(right, kind="stable")[: round(float((1 - right).sum()))]:
+        if spare[labels[row]].all():
+            spare -= labels[row]
+            trusted[row] = False
+    return trusted
+
+
+def _write(found: Audit, out: Path, options: CorpusOptions) -> None:
+    joined = separator_for(options).join
+    columns = [*COLUMNS, "suggested", "confidence"]
+    with table_writer(out, columns, like=_style_of(options), title="suspects") as write:
+        for one in found.suspects:
+            labels = (n if isinstance(n, str) else joined(n) for n in (one.given, one.suggested))
+            write([one.id, one.text, *labels, round(one.confidence, 6)])
+
+
+def _style_of(options: CorpusOptions) -> TableStyle | None:
+    """How the corpus's first file was saved, so that ours opens in the same spreadsheet."""
+    if options.name or not (path := options.paths[0]).is_file():
+        return None
+    with (
+        warnings.catch_warnings(action="ignore"),  # reading the corpus gave them
+        open_as(choose_format(path, options, "train"), path, options, "train") as documents,
+    ):
+        return documents.style

@@ -1,0 +1,115 @@
+"""Documents as short dense vectors, and their nearest neighbours. No label is looked at.
+
+Whatever would take time in the square of the corpus is done against a sample of it.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from textcat_cli.arrays import Floats, Indices
+from textcat_cli.classifiers.base import dense
+from textcat_cli.classifiers.neighbours import nearest
+from textcat_cli.classifiers.screening import blocks
+from textcat_cli.config import Config
+from textcat_cli.config.resources import Resources
+from textcat_cli.corpus.records import copy_key
+from textcat_cli.errors import DataError
+from textcat_cli.features.reduction import unit_length
+from textcat_cli.model.model import batches
+from textcat_cli.pipeline.fitting import CategoryGroup, Training, fit_space
+from textcat_cli.pipeline.settings import VectorSpace
+from textcat_cli.work import Work
+
+REFERENCE_DOCUMENTS = 20_000
+# The vocabulary and the SVD are fitted to at most about this much text.
+REFERENCE_CHARACTERS = 5_000_000
+DIMENSIONS = 200
+
+
+def number_texts(texts: Sequence[str]) -> Indices:
+    """A number from 0 for each text, in the order of first appearance. Copies share theirs."""
+    numbers: dict[bytes, int] = {}
+    return np.array([numbers.setdefault(copy_key(text), len(numbers)) for text in texts], np.intp)
+
+
+def first_copies(text_of: Indices) -> Indices:
+    """The place of the first document with each of the numbered texts."""
+    return np.unique(text_of, return_index=True)[1]
+
+
+def reference_sample(documents: int, seed: int, at_least: int = 0) -> Indices:
+    """The places of all documents, or of a sample where there are very many, in order."""
+    size = max(REFERENCE_DOCUMENTS, at_least)
+    return np.sort(np.random.default_rng(seed).permutation(documents)[:size])
+
+
+def space_of(config: Config, encoder: str | None, documents: int) -> VectorSpace:
+    """The encoder's space, or else the first cell's, made dense and free of labels if need be."""
+    if encoder and encoder.lower() != "none":
+        resources = Resources(config.file.parent if config.file else Path.cwd())
+        representation = resources.encoder(encoder, f"--encoder {encoder}")
+        return VectorSpace(representation, None, None, "none", None)
+    recipe = config.cells[0].recipes[0]
+    space = replace(recipe.space, k=recipe.k, parents=(), sample=None)
+    if space.per_category:
+        space = replace(space, global_weight="idf")
+    if space.representation.has_terms and space.reduction == "none":
+        space = replace(space, reduction="svd", k=min(DIMENSIONS, max(10, documents // 5)))
+    return space
+
+
+def dense_vectors(texts: Sequence[str], space: VectorSpace, seed: int, work: Work) -> Floats:
+    """A row of length 1 for each text, less what all have in common.
+
+    A text with no known term gets a row of zeros.
+    """
+    sample = np.arange(len(texts))
+    if space.representation.has_terms:
+        sample = np.random.default_rng(seed).permutation(sample)[:REFERENCE_DOCUMENTS]
+        characters = np.cumsum([len(texts[place]) for place in sample])
+        sample = np.sort(sample[: max(1000, np.searchsorted(characters, REFERENCE_CHARACTERS))])
+    prepared = space.representation.prepare([texts[place] for place in sample], work)
+    vectoriser = space.representation.fit(prepared)
+    rows = vectoriser.transform_prepared(prepared)
+
+    work.progress("Placing the documents", None)
+    training = Training(vectoriser, rows, np.ones((len(sample), 1), bool), exclusive=False)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "k = .* is capped")  # as it is for any few documents
+        fitted = fit_space(space, CategoryGroup((0,)), training)
+    coordinates = dense(fitted.coordinates(rows))
+    vectors = np.zeros((len(texts), coordinates.shape[1]), np.float32)
+    vectors[sample] = coordinates
+    for batch in batches(np.setdiff1d(np.arange(len(texts)), sample), lambda i: len(texts[i])):
+        vectors[batch] = dense(fitted.coordinates(vectoriser.transform([texts[i] for i in batch])))
+
+    vectors[[not text.strip() for text in texts]] = 0  # an encoder gives even these a vector
+    vectors = unit_length(vectors)
+    if (placed := vectors.any(axis=1)).sum() < 2:
+        raise DataError(
+            "no two documents have a term in common. Check the text column, or add documents."
+        )
+    centred = unit_length(vectors[placed] - vectors[placed].mean(axis=0))
+    vectors[placed] = np.where(centred.any(axis=1, keepdims=True), centred, vectors[placed])
+    return vectors
+
+
+def ranked_neighbours(reference: Floats, count: int, queries: Floats | None = None) -> Indices:
+    """For each query, the `count` nearest rows of `reference` (or all), the nearest first.
+
+    Without `queries`, it is each row's nearest among the other rows.
+    """
+    among_others = queries is None
+    queries = reference if queries is None else queries
+    found = nearest(reference, queries, min(count + among_others, len(reference)))
+    for block in blocks(len(queries), 1000):
+        closeness = np.einsum("qd,qnd->qn", queries[block], reference[found[block]])
+        if among_others:
+            closeness[found[block] == np.arange(len(queries))[block, None]] = -np.inf
+        order = np.argsort(-closeness, axis=1, kind="stable")
+        found[block] = np.take_along_axis(found[block], order, axis=1)
+    return found[:, :-1] if among_others else found

@@ -1,0 +1,113 @@
+"""From a model and a pool of documents to the ones that a person should label next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from textcat_cli.arrays import Floats
+from textcat_cli.corpus import Record
+from textcat_cli.errors import ConfigError, DataError, counted, warn
+from textcat_cli.files import check_output, inert
+from textcat_cli.model.model import Model, batches
+from textcat_cli.tables.writing import output_format
+from textcat_cli.work import Progress, quiet
+from textcat_cli.workflows.inputs import options_for
+from textcat_cli.workflows.labelling import Labeller
+from textcat_cli.workflows.neighbourhoods import first_copies, number_texts
+from textcat_cli.workflows.pool import Pool, Row
+from textcat_cli.workflows.suggesting.choosing import choose
+
+DEFAULT_COUNT = 50
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A document worth labelling. `predicted` is the model's guess, best first."""
+
+    id: str
+    text: str
+    predicted: list[str]
+
+
+def suggest(
+    model: Model,
+    file: str | Path,
+    out: str | Path | None = None,
+    *,
+    overrides: Sequence[str] = (),
+    count: int | None = None,
+    progress: Progress = quiet,
+) -> list[Suggestion]:
+    """Choose the documents of `file` that are most worth labelling, the most useful first.
+
+    `out` gets their rows, with the model's guess and an empty column for the label. `-` is
+    standard output. `count` is by default 50, or all if there are fewer.
+    """
+    if count is not None and count < 1:
+        raise ConfigError(f"--count {count}: ask for 1 document or more.")
+    path, target = Path(file), None if out is None or str(out) == "-" else Path(out)
+    if out is not None:
+        check_output(target, path)
+        output_format(target)
+    progress("Reading the documents", None)
+    pool = Pool.read(path, options_for(model, path, overrides))
+    fresh = _fresh(pool, model, path)
+    if count and count > len(fresh):
+        raise ConfigError(
+            f"--count {count}: {path} has only {counted(len(fresh), 'document')} to choose from"
+            + (
+                ", without empty texts, repeats and what the model has learned"
+                * (len(fresh) < len(pool.records))
+            )
+            + ". Ask for fewer."
+        )
+    texts = [record.document.text for record in fresh]
+    scores = _scores(model, texts, progress)
+    progress("Choosing", None)
+    places = choose(texts, scores, model.rule, count or min(DEFAULT_COUNT, len(fresh)))
+    chosen = [fresh[place] for place in places]
+    guesses = model.predict([texts[place] for place in places])
+    if out is not None:
+        joined = Labeller(model).joined
+        rows: list[Row] = [(r, [joined(guess)]) for r, guess in zip(chosen, guesses, strict=True)]
+        empty = pool.columns_to_fill(_label_columns(model), chosen)
+        pool.write(target, "to label", ["predicted"], empty, rows)
+    return [
+        Suggestion(record.document.id, record.document.text, guess)
+        for record, guess in zip(chosen, guesses, strict=True)
+    ]
+
+
+def _fresh(pool: Pool, model: Model, path: Path) -> list[Record]:
+    """The first copy of each text that is not empty and that the model has not learned."""
+    texts = pool.texts
+    if model.learned is None:
+        warn(
+            "this model is of an older format, with no record of what it learned, so some of "
+            "those documents may be suggested. Train it again to leave them out."
+        )
+    # A text such as "@shop help" comes back from a CSV file of ours with an apostrophe before it.
+    learned = model.has_learned(texts) | model.has_learned(str(inert(text)) for text in texts)
+    firsts = first_copies(number_texts(texts))
+    fresh = [pool.records[row] for row in firsts if texts[row].strip() and not learned[row]]
+    if not fresh:
+        fault = "the model has learned all of its texts" if learned.any() else "it has no text"
+        raise DataError(f"{path}: there is nothing to suggest, as {fault}. Give new documents.")
+    return fresh
+
+
+def _scores(model: Model, texts: Sequence[str], progress: Progress) -> Floats:
+    scores, done = np.empty((len(texts), len(model.categories)), np.float32), 0
+    for batch in batches(texts, len):
+        progress("Scoring the documents", done / len(texts))
+        scores[done : done + len(batch)] = model.assess(batch).scores
+        done += len(batch)
+    return scores
+
+
+def _label_columns(model: Model) -> Sequence[str]:
+    """Named as in the file of training, so that `train` reads both files alike."""
+    names = model.origin.columns.get("labels", ())
+    return names if names and not "".join(names).isdecimal() else ["label"]
