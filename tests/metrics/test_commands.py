@@ -62,7 +62,8 @@ def test_answers(textcat, line):
 def test_every_function_is_a_command():
     functions = [name for name in library.__all__ if callable(getattr(library, name))]
     missing = {name for name in functions if group.get_command(None, name) is None}
-    assert missing == {"Tally", "break_even", "compare", "intervals"}
+    for_runs = {"Tally", "break_even", "compare", "corrected_t_test", "friedman", "intervals"}
+    assert missing == for_runs
 
 
 @pytest.mark.parametrize("name", group.commands)
@@ -159,7 +160,7 @@ def test_timing_keeps_its_result_apart_from_the_output_of_the_command(textcat):
     result = textcat("metrics", "duration", "--json", "--", "textcat", "metrics", "mean", 2, 4)
     assert json.loads(result.stdout)["duration"] > 0
     assert "mean  3" in result.stderr
-    assert "(read_numbers)" in textcat("metrics", "profile", "--", "metrics", "mean", 2).stdout
+    assert "(norm)" in textcat("metrics", "profile", "--", "metrics", "norm", 50_000).stdout
     assert not list(Path().iterdir())
 
 

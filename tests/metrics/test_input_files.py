@@ -41,7 +41,6 @@ def ask(textcat):
         "\ufeffitem;price\r\na;1,5\r\nb;1.000,5\r\n",
         'item,price\na,1.5\nb,"1,000.5"\n',
         "Prices in May\n\nitem\t Price \n\na\t1.5\n\t\nb\t1000.5\n",
-        "item,price\na,1.5\nb,1000.5\nTotal,1002\n",
     ],
 )
 def test_a_column_as_people_save_it(ask, content, name):
@@ -105,7 +104,6 @@ def test_two_samples_from_one_table(ask):
         ("", "20 10\n10 20\n"),
         ("", "yes;no\n20;10\n10;20\n"),
         ("", "Survey\n\n,2023,2024\nnorth,20,10\n\nsouth,10,20\n"),
-        ("", "area,yes,no,Total\nnorth,20,10,30\nsouth,10,20,30\nTotal,30,30,60\n"),
         ("--no-header", "north,20,10\nsouth,10,20\n"),
         ("--column yes --column no", "year,yes,no\n2023,20,10\n2024,10,20\n"),
     ],
@@ -136,34 +134,32 @@ def test_votes_are_not_taken_for_labels(ask):
     "content",
     [
         "g,no,yes,All\na,20,30,50\nb,31,19,50\nAll,51,49,100\n",
-        "g,no,yes,All\n0,20,30,50\n1,31,19,50\nAll,51,49,100\n",
-        "g,no,yes\na,20,30\nb,31,19\n,51,49\n",
-        "g,no,yes,\na,20,30,50\nb,31,19,50\n",
-        "g,Total,no,yes\nAll adults,100,51,49\na,50,20,30\nb,50,31,19\n",
-        "g,no,yes\na,20,30\na Total,20,30\nb,31,19\nb Total,31,19\nGrand Total,51,49\n",
+        "g,no,yes,Total\na,20,30,50\nb,31,19,50\n",
+        "g,no,yes\na,20,30\nb,31,19\nGrand Total,51,49\n",
     ],
 )
-def test_totals_of_a_table_are_left_out(ask, content):
-    found, warnings = ask("chi2", content)
-    assert (found["p"], found["columns"]) == (approx(0.02778, abs=1e-5), ["no", "yes"])
-    assert "as a total" in warnings
+def test_a_table_of_counts_with_its_totals_gets_a_question(ask, content):
+    assert "is the sum of the others" in ask("chi2", content, status=1)[1]
+    assert ask("chi2 --keep-totals", content)[0]["df"] > 1
 
 
-@pytest.mark.parametrize(
-    ("options", "content"),
-    [
-        ("", "g,x\nA,1\nA,2\nTotal,3\nSource: ONS,\n"),
-        ("", "g,x\nA,1\nA,2\n,3\n"),
-        ("", "g,x\nA,1\nSubtotal,1\nB,2\nSubtotal,2\n"),
-        ("", "g,x\nTotal A,1\nA,1\nTotal B,2\nB,2\n"),
-        ("", "year,g,x\n2024,A,1\n2024,B,2\n2024,Total,3\n"),
-        ("--where year=2024", "year,g,x\n2024,A,1\n2024,B,2\n2024,Total,3\n2025,A,9\n"),
-    ],
-)
-def test_totals_of_a_column_are_left_out(ask, options, content):
-    found, warnings = ask(f"mean --column x {options}", content)
-    assert found == {"mean": 1.5}
-    assert "as a total" in warnings
+@pytest.mark.parametrize("label", ["total", "Total:", "Subtotal", "North total", "All", "Summe"])
+def test_a_row_named_like_a_total_counts(ask, label):
+    found, warnings = ask("mean --column x", f"g,x\na,1\n{label},6\nb,2\n")
+    assert found == {"mean": 3}
+    assert f"line 3: the row {label!r} is counted" in warnings
+    found, warnings = ask("chi2", f"g,x,y\na,20,10\n{label},10,20\n")
+    assert found["statistic"] == approx(20 / 3)
+    assert "--keep-totals" in warnings
+
+
+@pytest.mark.parametrize("options", ["", "--delimiter ,"])
+@pytest.mark.parametrize("name", ["in.csv", "-"])
+def test_a_semicolon_in_a_note_leaves_the_decimal_point_alone(ask, options, name):
+    content = 'note,x,y\n"low; checked",1.250,0.500\nhigh; new,1.750,0.500\n'
+    assert ask(f"mean --column x {options}", content, name)[0] == {"mean": 1.5}
+    assert ask(f"mean --column y --where x=1.25 {options}", content, name)[0] == {"mean": 0.5}
+    assert ask(f"auc --column x --column y {options}", content, name)[0]["auc"] == 0.25
 
 
 @pytest.mark.parametrize(
@@ -171,9 +167,12 @@ def test_totals_of_a_column_are_left_out(ask, options, content):
     [
         ("chi2", "g,a,b\nx,20,30\ny,31,19\nboth,51,49\n", "line 4: the last row is the sum"),
         ("chi2", "20,30,50\n31,19,50\n", "column 3: the last column is the sum"),
+        ("chi2", "g,a,b\nx,20,30\ny,31,19\n,51,49\n", "line 4: the last row is the sum"),
+        ("chi2", "g,Total,b\nx,20,30\ny,31,19\n", "the table has 'Total'. It is counted"),
         ("chi2", "20 30\n31 19\n51 49\n", "the last row is the sum"),
         ("mean --column x", "g,x\na,1\nb,2\nc,4\nd,7\n", "the last row is the sum"),
-        ("mean --column x", "g,x\nAML,1\nALL,5\nCML,3\n", "'ALL' is named like a total"),
+        ("mean --column x", "g,x\na,1\nb,2\n,3\n", "the last row is the sum"),
+        ("mean --column x", "g,x\nAML,1\nALL,5\nCML,3\n", "the row 'ALL' is counted"),
     ],
 )
 def test_what_only_may_be_a_total_is_kept(ask, line, content, cause):
@@ -186,7 +185,6 @@ def test_totals_can_be_asked_for(ask):
     content = "firm,x\nShell,1\nTotal,5\n"
     assert ask("mean --column x --keep-totals", content) == ({"mean": 3}, "")
     assert ask("mean --column x --where firm=Total", content) == ({"mean": 5}, "")
-    assert "--keep-totals" in ask("mean --column x", "g,x\nTotal,1\n", status=1)[1]
 
 
 @pytest.mark.parametrize(

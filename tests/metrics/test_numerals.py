@@ -2,21 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textcat_cli.cli.metrics.numerals import Numerals, split
+from textcat_cli.cli.metrics.numerals import parse, split
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
 
 
 def read(cells, decimal=None, doubt_points=False):
-    numerals = Numerals(decimal, "cell {}".format, doubt_points)
-    for place, cell in enumerate(cells, 1):
-        numerals.add(cell, place)
-    return numerals.values()
+    return parse(cells, decimal, lambda index: f"cell {index + 1}", doubt_points)
 
 
 @given(st.lists(finite, max_size=6), st.sampled_from([" ", ", ", ";", "\t"]))
 def test_what_python_prints_reads_back(values, separator):
-    assert read(split(separator.join(map(repr, values)), None, listed=False)) == values
+    assert read(split(separator.join(map(repr, values)), None, "line 1", listed=False)) == values
 
 
 @given(
@@ -39,7 +36,9 @@ def test_a_column_is_read_rightly_or_refused_as_ambiguous(numbers, decimals, mar
 @given(st.text("0123456789.,;-+e _x'", max_size=12))
 def test_any_text_is_numbers_or_a_message_that_quotes_it(text):
     try:
-        assert all(isinstance(value, float) for value in read(split(text, None, listed=False)))
+        assert all(
+            isinstance(value, float) for value in read(split(text, None, "line 1", listed=False))
+        )
     except ValueError as error:
         assert "'" in str(error)
         assert "could not convert" not in str(error)
@@ -64,7 +63,7 @@ def test_other_cells_settle_the_decimal_mark(cells, values):
     ("cells", "cause"),
     [
         (["7", "1,234"], "cell 2: '1,234' may be 1234 or 1.234"),
-        (["0.5", "0,5"], r"cell 2: '0,5' .* '0.5' \(cell 1\)"),
+        (["0.5", "0,5"], "cell 2: '0,5' is not a number with a decimal point"),
         (["NaN"], "not a finite number"),
         (["1e999"], "not a finite number"),
         (["1_000"], "not a number"),

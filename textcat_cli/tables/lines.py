@@ -14,8 +14,8 @@ from textcat_cli.tables.packed import unreadable as unreadable
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _ENCODING_ADVICE = (
-    "Save it as UTF-8, or set the `encoding` option: cp1252 for Windows' Western text, "
-    "utf-16 for Excel's Unicode text."
+    "Save it as UTF-8, or set the `encoding` option (--encoding in `metrics`): cp1252 for "
+    "Windows' Western text, utf-16 for Excel's Unicode text."
 )
 
 

@@ -106,6 +106,14 @@ class Table:
             return int(wanted) - 1
         raise DataError(f"{self.path} has no column {wanted!r}. {self.listing()}")
 
+    def place(self, line: int | None = None, column: int | None = None) -> str:
+        """A row, a column (from 0) or a cell, as a message names it."""
+        parts = [str(self.path)] if line is None else [str(self.path), f"line {line}"]
+        if column is not None:
+            heading = self.columns[column].strip()[:40] if self.has_header else ""
+            parts.append(f"column {heading or column + 1!r}")
+        return ", ".join(parts)
+
     def listing(self) -> str:
         if not self.has_header:
             return f"It has no header; its columns are numbered from 1 to {len(self.columns)}."

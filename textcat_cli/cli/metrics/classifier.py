@@ -6,7 +6,7 @@ import click
 
 from textcat_cli.cli.metrics.answer import Answer, figure, table
 from textcat_cli.cli.metrics.command import command
-from textcat_cli.cli.metrics.grids import read_grid
+from textcat_cli.cli.metrics.grids import open_grid
 from textcat_cli.cli.metrics.labels import read_confusion
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.errors import counted
@@ -50,7 +50,9 @@ def _scorer(
     def score(
         source: Source, average: str | None = None, beta: float = 1, **labels: str | None
     ) -> Answer:
-        confusion = read_confusion(source, **labels)
+        from textcat_cli.metrics.classification import Confusion
+
+        confusion = Confusion(*read_confusion(source, **labels))
         accuracy, precision, recall, f = confusion.scores(average, beta)
         figures = confusion._asdict() | {
             "accuracy": accuracy,
@@ -83,12 +85,11 @@ def roc(source: Source) -> Answer:
     """
     from textcat_cli import metrics
 
-    grid = read_grid(source, ("tp", "tn", "fp", "fn"))
-    with grid.placing_faults():
+    with open_grid(source, ("tp", "tn", "fp", "fn")) as grid:
         points = metrics.roc(grid.rows)
     area = metrics.auc(points)
     lines = [*table(("fpr", "tpr"), points), "", f"auc  {figure(area)}"]
-    return Answer({"roc": points, "auc": area, **grid.origin}, lines)
+    return Answer({"roc": points, **grid.answer({"auc": area}).data}, lines)
 
 
 @command("ROW")
@@ -104,8 +105,7 @@ def auc(source: Source) -> Answer:
     """
     from textcat_cli import metrics
 
-    grid = read_grid(source, ("fpr", "tpr"))
-    with grid.placing_faults():
+    with open_grid(source, ("fpr", "tpr")) as grid:
         return grid.answer({"auc": metrics.auc(grid.rows)})
 
 

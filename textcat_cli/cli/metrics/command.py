@@ -5,14 +5,17 @@ import functools
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
+from os.path import isfile
 from pathlib import Path
 from typing import Any, Literal
 
 import click
 
 from textcat_cli.cli.metrics.answer import Answer, quoted
+from textcat_cli.cli.metrics.numerals import readings
 from textcat_cli.cli.metrics.source import Source
-from textcat_cli.errors import ConfigError
+from textcat_cli.errors import ConfigError, DataError, warn
+from textcat_cli.tables import TableOptions
 
 Kind = Literal["NUMBER", "ROW", "PAIR", "TEXT"]
 
@@ -35,7 +38,7 @@ def _input_parameters(kind: Kind) -> list[click.Parameter]:
         type=click.Path(path_type=Path, allow_dash=True),
         help="Read a file or a folder. The arguments then name more of them, as in --file *.txt."
         if kind == "TEXT"
-        else "Read this file (CSV, TSV, xlsx or plain text); - is standard input.",
+        else "Read this file (a table or plain text); - is standard input.",
     )
     parameters = [click.Argument(["arguments"], nargs=-1, metavar=f"[{kind}]..."), file]
     if kind == "TEXT":
@@ -54,7 +57,7 @@ def _input_parameters(kind: Kind) -> list[click.Parameter]:
     if kind in ("NUMBER", "ROW"):
         marks = click.Choice(["point", "comma"])
         parameters.append(option("--decimal", type=marks, help="The decimal mark, if in doubt."))
-        keep = "Read rows and columns that look like totals as data."
+        keep = "Do not ask about rows and columns that look like totals."
         parameters.append(option("--keep-totals", is_flag=True, help=keep))
     return [
         *parameters,
@@ -66,27 +69,30 @@ def _input_parameters(kind: Kind) -> list[click.Parameter]:
     ]
 
 
-def _refuse_unknown_options(arguments: tuple[str, ...]) -> None:
-    """click lets them through, as that is the only way to let negative numbers through."""
-    context = click.get_current_context()
-    for argument in filter(_OPTION.match, arguments):
+def _source(kind: Kind, given: dict[str, Any]) -> Source:
+    """Take the input options out of those that were `given`."""
+
+    def take(record: type) -> dict[str, Any]:
+        return {f.name: given.pop(f.name) for f in dataclasses.fields(record) if f.name in given}
+
+    source = Source(**take(Source), options=TableOptions(**take(TableOptions)))
+    arguments, context = source.arguments, click.get_current_context()
+    # click lets unknown options through, as that is the only way to let negative numbers through.
+    if kind != "TEXT" and (unknown := next(filter(_OPTION.match, arguments), None)):
         known = [name for parameter in context.command.params for name in parameter.opts]
-        typed = argument.partition("=")[0]
+        typed = unknown.partition("=")[0]
         raise click.NoSuchOption(typed, possibilities=get_close_matches(typed, known), ctx=context)
-
-
-def _source(kind: Kind, options: dict[str, Any]) -> Source:
-    arguments = options["arguments"]
-    if kind != "TEXT":
-        _refuse_unknown_options(arguments)
-    if arguments == ("-",) or (kind == "TEXT" and options["files"]):
-        options |= {"arguments": (), "files": (*options["files"], *map(Path, arguments))}
-    source = Source(**options)
-    if source.inline and (source.files or source.columns or source.where):
+    if arguments == ("-",) or (kind == "TEXT" and source.files):
+        files = (*source.files, *map(Path, arguments))
+        return dataclasses.replace(source, arguments=(), files=files)
+    if arguments and (source.files or source.columns or source.where):
         raise ConfigError(
             f"the argument {quoted(arguments[0])} is data, and --file, --column and --where are "
             "for data in a file. Give one or the other; a file's name goes after --file."
         )
+    # Path.is_file would raise on a text that is too long for a name.
+    if file := next((one for one in arguments if not readings(one) and isfile(one)), None):  # noqa: PTH113
+        warn(f"{quoted(file)} is taken as data. To read that file, put --file before its name.")
     return source
 
 
@@ -101,16 +107,14 @@ def command(
     def decorate(function: Callable[..., Answer]) -> click.Command:
         @functools.wraps(function)
         def run(as_json: bool, **options: Any) -> None:
-            source = None
             if kind:
-                fields = {field.name for field in dataclasses.fields(Source)} & set(options)
-                source = _source(kind, {key: options.pop(key) for key in fields})
-                options["source"] = source
+                options["source"] = _source(kind, options)
             try:
                 function(**options).show(as_json)
             except ValueError as error:  # how the library refuses input
-                message = str(error).removesuffix(".") + "."
-                raise (source.fault(message) if source else ConfigError(message)) from error
+                # Bad arguments are bad usage; a bad file is not.
+                fault = DataError if kind and not options["source"].arguments else ConfigError
+                raise fault(str(error).removesuffix(".") + ".") from error
 
         settings = {"ignore_unknown_options": kind not in (None, "TEXT")}
         made = click.command(name, help=text, context_settings=settings)(run)

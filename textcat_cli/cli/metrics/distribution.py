@@ -36,7 +36,7 @@ def _at_each(name: str, source: Source, mean: float, stdev: float) -> Answer:
 
     points = read_numbers(source).values
     values = [getattr(metrics, name)(x, mean, stdev) for x in points]
-    if source.inline and len(values) == 1:
+    if source.arguments and len(values) == 1:
         return Answer.of({name: values[0]})
     return Answer({name: values}, table(("x", name), zip(points, values, strict=True)))
 

@@ -7,10 +7,10 @@ import click
 from textcat_cli.cli.metrics.answer import Answer, figure
 from textcat_cli.cli.metrics.command import command
 from textcat_cli.cli.metrics.distribution import MOST_DRAWS
-from textcat_cli.cli.metrics.grids import read_grid, typed_grid
+from textcat_cli.cli.metrics.grids import open_grid, typed_grid
 from textcat_cli.cli.metrics.numbers import Numbers, read_numbers, typed_numbers
 from textcat_cli.cli.metrics.numerals import split
-from textcat_cli.cli.metrics.sheet import condition
+from textcat_cli.cli.metrics.selection import condition
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.errors import ConfigError, warn
 
@@ -33,8 +33,7 @@ def fisher(source: Source) -> Answer:
     from textcat_cli.metrics.checks import counts
 
     # Four counts typed in a row have no total among them, whatever they add up to.
-    grid = read_grid(replace(source, keep_totals=source.keep_totals or source.inline))
-    with grid.placing_faults():
+    with open_grid(replace(source, keep_totals=True) if source.arguments else source) as grid:
         cells = counts(grid.rows)
     if cells.size != 4:
         raise ValueError(f"Fisher's test takes 4 counts, not {cells.size}. For more, use chi2")
@@ -59,8 +58,7 @@ def chi2(source: Source, expected: tuple[str, ...], df: int | None) -> Answer:
     from textcat_cli.metrics.contingency import chi_squared
 
     due = typed_grid(expected, source.decimal, lambda row: f"expected row {row + 1}")
-    grid = read_grid(source)
-    with grid.placing_faults():
+    with open_grid(source) as grid:
         statistic, p, df, least = chi_squared(grid.rows, due.rows, df)
     if least < 5:
         warn(
@@ -107,15 +105,15 @@ def ks2(source: Source, against: tuple[str, ...], exact: bool, n: int, seed: int
 
 
 def _samples(source: Source, against: tuple[str, ...]) -> list[Numbers]:
-    if source.inline:
+    if source.arguments:
         if against:
             raise ConfigError("--against chooses rows of a --file, and cannot go with arguments.")
-        lists = any(
-            len(split(typed, source.decimal, listed=True)) > 1 for typed in source.arguments
-        )
-        if not lists or len(source.arguments) == 1:
+        lengths = [len(split(one, source.decimal, one, listed=True)) for one in source.arguments]
+        if max(lengths) < 2 or len(lengths) == 1:
             return [read_numbers(source)]
-        samples = [typed_numbers(source, [one]) for one in enumerate(source.arguments, 1)]
+        samples = [
+            typed_numbers(source, [one], "argument") for one in enumerate(source.arguments, 1)
+        ]
         if len(samples) > 2:
             raise ConfigError("give two samples, each in one argument, such as 1,2,3 4,5,6.")
         return samples
@@ -147,8 +145,7 @@ def agreement(source: Source) -> Answer:
     """
     from textcat_cli import metrics
 
-    grid = read_grid(source)
-    with grid.placing_faults():
+    with open_grid(source) as grid:
         return grid.answer({"agreement": metrics.agreement(grid.rows)})
 
 

@@ -3,23 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, product
-from typing import TYPE_CHECKING
 
 from textcat_cli.cli.metrics.answer import quoted
-from textcat_cli.cli.metrics.sheet import Sheet, as_written, open_sheet
+from textcat_cli.cli.metrics.selection import as_written
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.errors import ConfigError, counted, some, suggest, warn
-
-if TYPE_CHECKING:
-    from textcat_cli.metrics.classification import Confusion
+from textcat_cli.tables import Table
 
 TRUTH_NAMES = ("truth", "gold", "label", "actual")
 PREDICTED_NAMES = ("predicted", "prediction", "guess")
 
-_BOOLEANS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(
-    ("false", "no", "0", "0.0"), False
-)
+_YES = {"true", "yes", "1", "1.0"}
+_BOOLEANS = _YES | {"false", "no", "0", "0.0"}
 
+# The number of documents with each pair of a true and a predicted label.
 Pairs = Counter[tuple[str, str]]
 
 
@@ -29,17 +26,14 @@ def read_confusion(
     predicted: str | None,
     positive: str | None,
     separator: str | None,
-) -> "Confusion":
-    from textcat_cli.metrics.classification import Confusion
-
-    if source.inline and (truth or predicted):
+) -> tuple[int, int, int, int]:
+    """(TP, TN, FP, FN)."""
+    if source.arguments and (truth or predicted):
         raise ConfigError("--truth and --predicted name columns of a --file, not arguments.")
     if separator is not None and (positive is None or not separator):
         raise ConfigError("--label-separator needs a mark, such as '|', and --positive.")
-    pairs = (
-        _typed(source, positive) if source.inline else _filed(source, truth, predicted, positive)
-    )
-    yes = {label for label, meaning in _BOOLEANS.items() if meaning}
+    pairs = _typed(source, positive) or _filed(source, truth, predicted, positive)
+    yes = _YES
     if positive is not None:
         positive = as_written(positive.strip())
         yes = {positive.casefold()}
@@ -49,7 +43,7 @@ def read_confusion(
     seen: Counter[tuple[bool, bool]] = Counter()
     for (true, guess), count in pairs.items():
         seen[_holds(true, yes, separator), _holds(guess, yes, separator)] += count
-    return Confusion(seen[True, True], seen[False, False], seen[False, True], seen[True, False])
+    return seen[True, True], seen[False, False], seen[False, True], seen[True, False]
 
 
 def _typed(source: Source, positive: str | None) -> Pairs:
@@ -57,35 +51,32 @@ def _typed(source: Source, positive: str | None) -> Pairs:
     for number, labels in rows:
         if len(labels) != 2:
             raise ValueError(
-                f"argument {number}: {quoted(','.join(labels))} is not TRUTH,PREDICTED, such as "
-                "yes,no. To read a file, put --file before its name."
+                f"argument {number}: {quoted(','.join(labels))} is not a pair such as yes,no"
             )
     return _count(rows, lambda number, _: f"argument {number}", positive)
 
 
 def _filed(source: Source, truth: str | None, predicted: str | None, positive: str | None) -> Pairs:
     names = ([truth] if truth else TRUTH_NAMES, [predicted] if predicted else PREDICTED_NAMES)
-    with open_sheet(source, source.path, [*names[0], *names[1]]) as sheet:
-        columns = (
-            _column(sheet, truth, "--truth", TRUTH_NAMES),
-            _column(sheet, predicted, "--predicted", PREDICTED_NAMES),
-        )
+    with source.open_table(source.path, [*names[0], *names[1]]) as table:
+        columns = _column(table, "--truth", names[0]), _column(table, "--predicted", names[1])
         if columns[0] == columns[1]:
             raise ConfigError("--truth and --predicted are the same column. Name two.")
-        rows = ((row.line, [row.cells[column] for column in columns]) for row in sheet.rows())
-        pairs = _count(rows, lambda line, side: sheet.place(line, columns[side]), positive)
-    known = {label.casefold() for pair in pairs for label in pair if label} | set(_BOOLEANS)
+        rows = ((row.line, [row.cells[column] for column in columns]) for row in table.rows)
+        pairs = _count(rows, lambda line, side: table.place(line, columns[side]), positive)
+    known = {label.casefold() for pair in pairs for label in pair if label} | _BOOLEANS
     for column, name in zip(columns, (truth, predicted), strict=True):
         if name and name.isdecimal():
-            sheet.check_heading(column, lambda heading: heading.casefold() in known)
+            source.check_heading(table, column, lambda heading: heading.casefold() in known)
     return pairs
 
 
-def _column(sheet: Sheet, given: str | None, option: str, usual: Sequence[str]) -> int:
-    found = [given] if given else [name for name in usual if sheet.table.find(name)]
+def _column(table: Table, option: str, names: Sequence[str]) -> int:
+    """`names` are the one that was given, or else the usual ones."""
+    found = names if len(names) == 1 else [name for name in names if table.find(name)]
     if len(found) != 1:
-        raise ConfigError(f"{sheet.place()}: name a column with {option}. {sheet.table.listing()}")
-    return sheet.table.column(found[0])
+        raise ConfigError(f"{table.path}: name a column with {option}. {table.listing()}")
+    return table.column(found[0])
 
 
 def _count(

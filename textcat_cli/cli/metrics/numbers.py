@@ -1,17 +1,24 @@
 """Reading a list of numbers: typed out, or a column of a table."""
 
-from array import array
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from pathlib import Path
 
 from textcat_cli.cli.common import printable
-from textcat_cli.cli.metrics.numerals import Numerals, readings, split
-from textcat_cli.cli.metrics.sheet import open_sheet
-from textcat_cli.cli.metrics.source import Source, name_of
-from textcat_cli.cli.metrics.totals import without_totals
+from textcat_cli.cli.metrics.answer import quoted
+from textcat_cli.cli.metrics.numerals import parse, readings, split
+from textcat_cli.cli.metrics.source import Source
 from textcat_cli.errors import ConfigError, counted, warn
+from textcat_cli.tables import table_format
+
+TOTAL = re.compile(
+    r"\s*((\S+\s+){0,3}(grand.?|sub.?)?totals?\b.{0,30}|(all|sum|overall)\b(\s+\S+)?:?|average|mean"
+    r"|gesamt\w*|insgesamt|summe|somme|suma|totaal|totale|итого|всего|合計|合计|总计)\s*",
+    re.IGNORECASE,
+)
+TOTAL_ADVICE = "If it is a total, remove it; if it is data, add --keep-totals."
 
 
 @dataclass(frozen=True)
@@ -27,66 +34,38 @@ class Numbers:
 
 
 def read_numbers(source: Source) -> Numbers:
-    from textcat_cli.tables import table_format
-
-    if source.inline:
-        numbers = typed_numbers(source, enumerate(source.arguments, 1))
-    elif source.columns or source.where or source.header or table_format(source.path):
-        numbers = _column(source)
-    else:
-        numbers = _plain(source)
-    if not numbers.values:
-        origin = "the arguments" if source.inline else name_of(source.path)
-        raise ValueError(f"there are no numbers in {origin}")
-    return numbers
+    if source.arguments:
+        return typed_numbers(source, enumerate(source.arguments, 1), "argument")
+    path = source.path
+    if source.columns or source.where or source.options.header or table_format(path):
+        return _column(source)
+    return typed_numbers(source, enumerate(source.read_lines(path), 1), f"{path}, line")
 
 
-def typed_numbers(source: Source, lines: Iterable[tuple[int, str]]) -> Numbers:
-    """The numbers in numbered arguments, or in numbered lines of the source's file."""
-    unit = "argument" if source.inline else f"{name_of(source.path)}, line"
-    numerals = Numerals(source.decimal, lambda number: f"{unit} {number}")
+def typed_numbers(source: Source, lines: Iterable[tuple[int, str]], unit: str) -> Numbers:
+    """The numbers in numbered lines or arguments, which messages call a `unit`."""
     filled = ((number, line) for number, line in lines if line.strip())
     head = list(islice(filled, 2))
+    if head and not source.arguments and re.match(r"\W*(?!nan|inf)[^\W\d]{2}", head[0][1]):
+        raise ValueError(f"{unit} {head[0][0]} holds words. For a table, choose a --column")
     # Nobody wants statistics of the one number 100,200,300.
     listed = len(head) == 1 and len(head[0][1].split()) == 1 and head[0][1].count(",") > 1
+    cells, places = [], []
     for number, line in chain(head, filled):
-        try:
-            pieces = split(line, source.decimal, listed=listed)
-        except ValueError as error:
-            raise ValueError(f"{unit} {number}: {error}") from None
-        advice = _advice(source, line) if number == head[0][0] else ""
-        for piece in pieces:
-            numerals.add(piece, number, advice)
-    return Numbers(numerals.values())
-
-
-def _advice(source: Source, first: str) -> str:
-    if not source.inline:
-        return "If this is a table, choose a column with --column."
-    return "To read a file, put --file before its name." if names_a_file(first) else ""
-
-
-def names_a_file(argument: str) -> bool:
-    try:
-        return Path(argument).is_file()
-    except OSError:  # too long to be a name
-        return False
-
-
-def _plain(source: Source) -> Numbers:
-    from textcat_cli.tables.lines import stream_lines
-
-    with source.opened(source.path) as stream:
-        return typed_numbers(source, enumerate(stream_lines(stream, name_of(source.path)), 1))
+        pieces = split(line, source.decimal, f"{unit} {number}", listed=listed)
+        cells += pieces
+        places += [number] * len(pieces)
+    if not cells:
+        raise ValueError("there are no numbers in the input")
+    return Numbers(parse(cells, source.decimal, lambda i: f"{unit} {places[i]}"))
 
 
 def _column(source: Source) -> Numbers:
     if len(source.columns) > 1:
         raise ConfigError(f"give one --column, not {len(source.columns)}.")
-    if source.decimal == "comma" and not (source.columns or source.delimiter):
-        source = replace(source, delimiter=";")
-    with open_sheet(source, source.path) as sheet:
-        table = sheet.table
+    if source.decimal == "comma" and not (source.columns or source.options.delimiter):
+        source = replace(source, options=replace(source.options, delimiter=";"))
+    with source.open_table(source.path) as table:
         if not source.columns and len(table.columns) > 1:
             commas = "" if table.has_header else " For decimal commas, add --decimal comma."
             raise ConfigError(
@@ -94,31 +73,35 @@ def _column(source: Source) -> Numbers:
                 f"{table.listing()}{commas}"
             )
         column = table.column(source.columns[0]) if source.columns else 0
-        sheet.check_heading(column, readings)
-        numerals = Numerals(source.decimal, lambda n: sheet.place(n, column), sheet.semicolons)
-        empty, lines = [], array("q")
-        suspects: dict[int, str] = {}
-        # Without a second column there are no labels, and nothing tells a total from a value.
-        labelled = len(table.columns) > 1 and not source.keep_totals
-        for row in sheet.rows_without_totals():
-            if not row.cells[column].strip():
-                empty.append(row.line)
+        source.check_heading(table, column, readings)
+        cells, lines, empty, total = [], [], [], ""
+        for line, row in table.rows:
+            if not row[column].strip():
+                empty.append(line)
                 continue
-            if labelled and (label := sheet.suspect(row)) is not None:
-                suspects[len(lines)] = label
-            numerals.add(row.cells[column], row.line)
-            lines.append(row.line)
-        values = numerals.values()
-        if not values:
-            raise ValueError(f"{sheet.place(column=column)}: every cell is empty")
-        if labelled:
-            kept = without_totals(
-                list(zip(values)), suspects, lambda i: sheet.place(lines[i]), "row"
-            )
-            values = [values[i] for i in kept]
-        if empty:
-            warn(
-                f"{sheet.place(column=column)}: left out {counted(len(empty), 'empty cell')}, "
-                f"the first on line {empty[0]}."
-            )
-        return Numbers(values, table.columns[column].strip() if table.has_header else "")
+            cells.append(row[column])
+            lines.append(line)
+            label = next(filter(TOTAL.fullmatch, row), "").strip()
+            if label and not total and label not in "".join(source.where):
+                total = f"{table.place(line)}: the row {quoted(label)}"
+    where = table.place(column=column)
+    if not cells:
+        raise ValueError(f"{where}: every cell is empty")
+    semicolons = table.style.delimiter == ";"
+    values = parse(cells, source.decimal, lambda i: table.place(lines[i], column), semicolons)
+    # Three numbers, such as 10, 20, 30, add up by chance too often, unless the last has no label.
+    enough = len(table.columns) > 1 and (len(values) > 3 or not row[0].strip())
+    if not total and enough and ends_in_sum(list(zip(values))):
+        total = f"{table.place(lines[-1])}: the last row is the sum of the others, but"
+    if total and not source.keep_totals:
+        warn(f"{total} is counted like any other. {TOTAL_ADVICE}")
+    if empty:
+        warn(
+            f"{where}: left out {counted(len(empty), 'empty cell')}, the first on line {empty[0]}."
+        )
+    return Numbers(values, table.columns[column].strip() if table.has_header else "")
+
+
+def ends_in_sum(rows: Sequence[Sequence[float]]) -> bool:
+    sums = map(sum, zip(*rows[:-1], strict=False))
+    return len(rows) > 2 and any(rows[-1]) and all(map(math.isclose, rows[-1], sums))

@@ -3,23 +3,25 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, chdir, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
 
 import click
 
-from textcat_cli.errors import ConfigError, DataError, TextcatError
+from textcat_cli.cli.metrics.answer import quoted
+from textcat_cli.cli.metrics.selection import condition, selected_rows
+from textcat_cli.errors import ConfigError, DataError
+from textcat_cli.tables import Table, TableOptions, open_table, open_text
+from textcat_cli.tables.lines import stream_lines
 
-STDIN = Path("-")
-STDIN_NAME = "standard input"
+STDIN = Path("standard input")
 
 
 @dataclass(frozen=True)
 class Source:
-    """The input options of a command line."""
+    """The input options of a command line. The `arguments`, if there are any, are the data."""
 
     arguments: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
@@ -28,20 +30,11 @@ class Source:
     where: tuple[str, ...] = ()
     decimal: str | None = None
     keep_totals: bool = False
-    header: bool | None = None
-    delimiter: str | None = None
-    quote: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
+    options: TableOptions = field(default_factory=TableOptions)
 
     @property
-    def inline(self) -> bool:
-        """Whether the arguments are the data."""
-        return bool(self.arguments)
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return self.files or (STDIN,)
+    def paths(self) -> list[Path]:
+        return [STDIN if path == Path("-") else path for path in self.files] or [STDIN]
 
     @property
     def path(self) -> Path:
@@ -49,43 +42,47 @@ class Source:
             raise ConfigError(f"give one --file, not {len(self.paths)}.")
         return self.paths[0]
 
-    def fault(self, message: str) -> TextcatError:
-        """Bad arguments are bad usage; a bad file is not."""
-        return ConfigError(message) if self.inline else DataError(message)
+    def read_lines(self, path: Path, piece: int | None = None) -> Iterator[str]:
+        """With `piece`, a long line comes in pieces of that many characters."""
+        saved = _saved_stdin() if path is STDIN else path
+        with open_text(saved, self.options.encoding, newline=None) as stream:
+            yield from stream_lines(stream, str(path), piece=piece)
 
     @contextmanager
-    def opened(self, path: Path) -> Iterator[IO[str]]:
-        from textcat_cli.tables.lines import unreadable
+    def open_table(self, path: Path, names: Iterable[str] = ()) -> Iterator[Table]:
+        """The rows that --where selects. `names` are further columns that the command looks for."""
+        asked = (*names, *self.columns, *(condition(typed)[0] for typed in self.where))
+        expect = [name for name in asked if not name.isdecimal()]
+        with ExitStack() as stack:
+            # Standard input is opened by its bare name, which is then what messages call it.
+            with chdir(_saved_stdin().parent if path is STDIN else "."):
+                table = stack.enter_context(open_table(path, self.options, expect=expect))
+            yield replace(table, rows=selected_rows(table, self.where))
 
-        try:
-            stream = (saved_stdin() if path == STDIN else path).open(
-                encoding=self.encoding or "utf-8"
+    def check_heading(self, table: Table, column: int, is_data: Callable[[str], object]) -> None:
+        """Refuse to lose a first row of data that was taken for a header."""
+        heading = table.columns[column].strip()
+        guessed = table.has_header and self.options.header is None
+        # Asking for --column 2020 by name settles it; --column 2 may as well be a position.
+        named = heading in self.columns and len(heading) > len(str(len(table.columns)))
+        if guessed and not named and is_data(heading):
+            raise DataError(
+                f"{table.path}: the first row may be a header or data, as it has "
+                f"{quoted(heading)} in column {column + 1}. Say which with --header or --no-header."
             )
-        except LookupError as error:
-            raise ConfigError(f"{self.encoding!r} is no known encoding. Try cp1252.") from error
-        except OSError as error:
-            raise unreadable(path, error) from error
-        with stream:
-            yield stream
 
 
-def name_of(path: Path) -> str:
-    return STDIN_NAME if path == STDIN else str(path)
-
-
-def saved_stdin() -> Path:
-    """Standard input in a file that lasts as long as the command, to be read like any other."""
+def _saved_stdin() -> Path:
+    """Standard input in a file that lasts as long as the command, which may read it twice."""
     context = click.get_current_context()
-    if STDIN_NAME not in context.meta:
+    if STDIN.name not in context.meta:
         if sys.stdin is None or sys.stdin.isatty():
             raise ConfigError(
                 "there is no input. Give it as arguments, with --file, or through a pipe; "
                 f"`{context.command_path} --help` has an example."
             )
-        path = Path(context.with_resource(tempfile.TemporaryDirectory()), STDIN_NAME)
-        with path.open("wb") as copy:
+        folder = context.with_resource(tempfile.TemporaryDirectory())
+        with Path(folder, STDIN).open("wb") as copy:
             shutil.copyfileobj(sys.stdin.buffer, copy)
-        context.meta[STDIN_NAME] = path
-        context.call_on_close(lambda: context.meta.pop(STDIN_NAME))
-    saved: Path = context.meta[STDIN_NAME]
-    return saved
+        context.meta[STDIN.name] = folder
+    return Path(context.meta[STDIN.name], STDIN)
