@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from textcat_cli.metrics import checks
-from textcat_cli.metrics.scoring import Tally, ratio
+from textcat_cli.metrics.scoring import ratio
 
 MACRO = "macro"
 
@@ -24,18 +22,6 @@ class Confusion(NamedTuple):
     fp: int
     fn: int
 
-    def tally(self) -> Tally:
-        """The positive and the negative class as two categories."""
-        if not sum(self):
-            raise ValueError("there are no documents to score")
-        return Tally(
-            tp=np.array([self.tp, self.tn]),
-            fp=np.array([self.fp, self.fn]),
-            fn=np.array([self.fn, self.fp]),
-            exact=np.asarray(self.tp + self.tn),
-            documents=np.asarray(sum(self)),
-        )
-
     def scores(
         self, average: str | None = None, beta: float = 1
     ) -> tuple[float, float, float, float]:
@@ -44,19 +30,23 @@ class Confusion(NamedTuple):
             raise ValueError(f"average is {average!r}, but must be None or {MACRO!r}")
         if not 0 <= checks.number(beta, "beta") <= 1e100:
             raise ValueError(f"beta is {beta}, but must be from 0 to 1e100")
-        tally = self.tally()
-        classes = slice(2 if average == MACRO else 1)
-        p, r = float(tally.precision[classes].mean()), float(tally.recall[classes].mean())
+        if not sum(self):
+            raise ValueError("there are no documents to score")
+        tp, tn, fp, fn = self
+        p, r = ratio(tp, tp + fp), ratio(tp, tp + fn)
+        if average == MACRO:
+            p, r = (p + ratio(tn, tn + fn)) / 2, (r + ratio(tn, tn + fp)) / 2
         f = ratio((1 + beta**2) * p * r, beta**2 * p + r)
-        return float(tally.score("accuracy")), p, r, float(f)
+        return (tp + tn) / sum(self), float(p), float(r), float(f)
 
     @property
     def sensitivity(self) -> float:
-        return float(self.tally().recall[0])
+        return self.scores()[2]
 
     @property
     def specificity(self) -> float:
-        return float(self.tally().recall[1])
+        """The sensitivity with the two classes swapped."""
+        return Confusion(self.tn, self.tp, self.fn, self.fp).sensitivity
 
 
 def _never(document: object) -> bool:

@@ -31,6 +31,7 @@ class NeighbourCounter:
         self.first, self.last = offsets
         self.term1, self.term2 = term1, term2
         self.counts: Counts = {}
+        self.tokens = 0
         # One object for each counted word, however many anchors it is counted under.
         self._known: dict[Any, Any] = {}
 
@@ -41,6 +42,7 @@ class NeighbourCounter:
         done = 0
         while batch := list(islice(stream, BATCH)):
             held += batch
+            self.tokens += len(batch)
             ready = max(len(held) - ahead, done)
             self._count(held, done, ready)
             spent = max(ready - behind, 0)

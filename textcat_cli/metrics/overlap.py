@@ -1,9 +1,8 @@
 """How much of each text is found in each other text."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,70 +13,52 @@ from textcat_cli.metrics.words import words
 
 Ngram = tuple[str, ...]
 
+_PAIRS_AT_ONCE = 1_000_000
+
 
 def _ngrams(found: Sequence[str], n: int) -> Iterator[Ngram]:
     return (tuple(found[start : start + n]) for start in range(len(found) - n + 1))
 
 
 class NgramIndex:
-    """The texts that hold each n-gram, so that only pairs with something in common are met."""
+    """The texts' n-gram counts, in a sparse matrix whose product finds what they share."""
 
     def __init__(
         self, texts: Iterable[str], n: int = 5, weight: Callable[[Ngram], float] | None = None
     ) -> None:
+        from scipy import sparse
+
         self.n = checks.whole(n, "n", 1)
         self.words = [
             tuple(map(sys.intern, words(checks.text(text, f"text {place}"))))
             for place, text in enumerate(checks.listed(texts, "texts"), 1)
         ]
         ids: dict[Ngram, int] = {}
-        self._ids: list[NDArray[np.intp]] = []
-        self._repeats: list[NDArray[np.intp]] = []
-        for found in self.words:
-            seen = Counter(ids.setdefault(ngram, len(ids)) for ngram in _ngrams(found, self.n))
-            self._ids.append(np.fromiter(seen, np.intp))
-            self._repeats.append(np.fromiter(seen.values(), np.intp))
-        self._weights = np.ones(len(ids)) if weight is None else _weights(ids, weight)
+        every = (ngram for found in self.words for ngram in _ngrams(found, self.n))
+        columns = np.fromiter((ids.setdefault(ngram, len(ids)) for ngram in every), np.intp)
+        lengths = [max(len(found) - self.n + 1, 0) for found in self.words]
+        rows = np.repeat(np.arange(len(lengths)), lengths)
+        weights = checks.numbers(map(weight, ids), "the weights") if weight else np.ones(len(ids))
+        if (weights < 0).any():
+            raise ValueError(f"a weight is {weights.min()}, but cannot be negative")
+        shape = (len(lengths), len(ids))
+        self._counts = sparse.csr_array((weights[columns], (rows, columns)), shape)
 
-        every = np.fromiter(chain.from_iterable(self._ids), np.intp)
-        owners = np.repeat(np.arange(len(self._ids)), [len(own) for own in self._ids])
-        # The texts that hold n-gram g are _holders[_starts[g] : _starts[g] + _sizes[g]].
-        self._holders = owners[np.argsort(every, kind="stable")]
-        self._sizes = np.bincount(every)
-        self._starts = np.cumsum(self._sizes) - self._sizes
-
-    def shares(self, i: int, minimum: float = 0.0) -> tuple[NDArray[np.intp], Floats]:
-        """The other texts that hold at least `minimum` of text `i`, and how much each holds."""
-        ids = self._ids[i]
-        weights = self._weights[ids] * self._repeats[i]
-        if not weights.any():
-            return np.empty(0, np.intp), np.empty(0)
-        sizes = self._sizes[ids]
-        jumps = self._starts[ids] - (np.cumsum(sizes) - sizes)
-        holders = self._holders[np.repeat(jumps, sizes) + np.arange(sizes.sum())]
-        # Sorting pays only while there are fewer holders than texts.
-        if len(holders) < len(self.words):
-            others, slots = np.unique(holders, return_inverse=True)
-        else:
-            others, slots = np.arange(holders.max() + 1), holders
-        held = np.bincount(slots, np.repeat(weights, sizes))
-        # A text holds all of itself. Dividing by that very sum gives its copies exactly 1.
-        shares = held / held[others == i]
-        wanted = (others != i) & (shares > 0) & (shares >= minimum)
-        return others[wanted], shares[wanted]
+    def shares(self, minimum: float) -> Iterator[tuple[int, NDArray[np.intp], Floats]]:
+        """For each text: its index, the others that hold `minimum` of it, and how much they do."""
+        holders = self._counts.T.sign().tocsr()
+        step = _PAIRS_AT_ONCE // max(len(self.words), 1) + 1
+        for start in range(0, len(self.words), step):
+            held = (self._counts[start : start + step] @ holders).sorted_indices()
+            for i, (begin, end) in enumerate(pairwise(held.indptr), start):
+                others, amounts = held.indices[begin:end], held.data[begin:end]
+                # A text holds all of itself. Dividing by that very sum gives its copies exactly 1.
+                shares = amounts / amounts[others == i]
+                wanted = (others != i) & (shares >= minimum)
+                yield i, others[wanted], shares[wanted]
 
     def shared(self, i: int, j: int) -> set[Ngram]:
         return set(_ngrams(self.words[i], self.n)).intersection(_ngrams(self.words[j], self.n))
-
-
-def _weights(ngrams: Iterable[Ngram], weight: Callable[[Ngram], float]) -> Floats:
-    weights = []
-    for ngram in ngrams:
-        value = checks.number(weight(ngram), f"the weight of {ngram}")
-        if value < 0:
-            raise ValueError(f"the weight of {ngram} is {value}, but cannot be negative")
-        weights.append(value)
-    return np.array(weights)
 
 
 class Overlap(float):
@@ -117,8 +98,7 @@ def intertextuality(
     # All keys share these integers, which saves an object for each pair.
     places = list(range(len(index.words)))
     overlaps = Overlaps()
-    for i in places:
-        others, shares = index.shares(i, minimum)
+    for i, others, shares in index.shares(minimum):
         for j, overlap in zip(others.tolist(), map(Overlap, shares.tolist()), strict=True):
             overlap._index, overlap._pair = index, (i, places[j])
             overlaps[overlap._pair] = overlap

@@ -5,15 +5,24 @@
 
 import click
 
-from textcat_cli.cli.metrics import classifier, describe, distribution, hypotheses, prose, timing
+from textcat_cli.cli.metrics import (
+    classifier,
+    corpora,
+    describe,
+    distribution,
+    hypotheses,
+    prose,
+    timing,
+)
+from textcat_cli.cli.metrics.command import COMMANDS
 
 SECTIONS = {
-    "Describe numbers": describe.COMMANDS,
-    "The normal distribution": distribution.COMMANDS,
-    "Tests and agreement": hypotheses.COMMANDS,
-    "Score a classifier": classifier.COMMANDS,
-    "Measure texts": prose.COMMANDS,
-    "Time a command": timing.COMMANDS,
+    "Describe numbers": COMMANDS[describe.__name__],
+    "The normal distribution": COMMANDS[distribution.__name__],
+    "Tests and agreement": COMMANDS[hypotheses.__name__],
+    "Score a classifier": COMMANDS[classifier.__name__],
+    "Measure texts": COMMANDS[prose.__name__] + COMMANDS[corpora.__name__],
+    "Time a command": COMMANDS[timing.__name__],
 }
 
 

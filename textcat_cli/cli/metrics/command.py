@@ -2,7 +2,9 @@
 
 import dataclasses
 import functools
+import inspect
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from difflib import get_close_matches
 from os.path import isfile
@@ -18,6 +20,9 @@ from textcat_cli.errors import ConfigError, DataError, warn
 from textcat_cli.tables import TableOptions
 
 Kind = Literal["NUMBER", "ROW", "PAIR", "TEXT"]
+
+# The commands that each module has made, in order.
+COMMANDS: dict[str, list[click.Command]] = defaultdict(list)
 
 _COLUMN_HELP = {
     "NUMBER": "The column to read, by name or by number from 1.",
@@ -97,11 +102,11 @@ def _source(kind: Kind, given: dict[str, Any]) -> Source:
 
 
 def command(
-    kind: Kind | None = None, name: str | None = None, text: str | None = None
+    kind: Kind | None, *examples: str, name: str | None = None, text: str | None = None
 ) -> Callable[[Callable[..., Answer]], click.Command]:
     """Make a command of a function that returns an Answer. With a `kind`, it is given a Source.
 
-    `text` is the help, where the function's docstring is not.
+    Its help is `text`, or else the function's docstring, and then the `examples` of arguments.
     """
 
     def decorate(function: Callable[..., Answer]) -> click.Command:
@@ -117,7 +122,10 @@ def command(
                 raise fault(str(error).removesuffix(".") + ".") from error
 
         settings = {"ignore_unknown_options": kind not in (None, "TEXT")}
-        made = click.command(name, help=text, context_settings=settings)(run)
+        made = click.command(name, context_settings=settings)(run)
+        lines = "".join(f"\n  textcat metrics {made.name} {example}" for example in examples)
+        made.help = f"{text or inspect.getdoc(function)}\n\n\b\nExample:{lines}"
+        COMMANDS[function.__module__].append(made)
         made.params.append(
             click.Option(["--json", "as_json"], is_flag=True, help="Print JSON, at full precision.")
         )

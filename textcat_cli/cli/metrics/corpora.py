@@ -2,8 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +11,6 @@ from textcat_cli.cli.metrics.command import command
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.cli.metrics.texts import read_texts
 from textcat_cli.errors import ConfigError, counted, warn
-
-if TYPE_CHECKING:
-    from textcat_cli.metrics.overlap import NgramIndex
 
 SHOWN = 20
 WIDEST = 1000
@@ -33,7 +29,11 @@ def _listing(header: tuple[str, ...], rows: Iterable[Any], total: int, top: int)
     yield f"({counted(total, 'pair')}{more})"
 
 
-@command("TEXT")
+@command(
+    "TEXT",
+    '"oil prices rose today" "oil prices rose" --n 2',
+    "--file data/tickets.csv --column text --top 5",
+)
 @click.option("-n", "--n", type=click.IntRange(1, 100), default=5, help="Run length (default 5).")
 @click.option(
     "--minimum", type=click.FloatRange(0, 1), default=0.0, help="The least share to list."
@@ -44,11 +44,6 @@ def intertextuality(source: Source, n: int, minimum: float, lower: bool, top: in
     """How much of each text is found in each other one.
 
     Texts are compared by their runs of n words. Standard input has a text on each line.
-
-    \b
-    Example:
-      textcat metrics intertextuality "oil prices rose today" "oil prices rose" --n 2
-      textcat metrics intertextuality --file data/tickets.csv --column text --top 5
     """
     from textcat_cli.metrics.overlap import NgramIndex
 
@@ -70,10 +65,14 @@ def intertextuality(source: Source, n: int, minimum: float, lower: bool, top: in
         )
     if click.get_current_context().params["as_json"] and top is None:
         # Streamed in the order of the texts, as all pairs need not fit in memory.
-        total, pairs = 0, _every_overlap(index, minimum)
-    else:
-        total, pairs = _strongest_overlaps(index, minimum, top or SHOWN)
-    listed = ({"i": i, "j": j, "share": share} for share, i, j in pairs)
+        every = (
+            {"i": i, "j": j, "share": share}
+            for i, others, shares in index.shares(minimum)
+            for j, share in zip(others.tolist(), shares.tolist(), strict=True)
+        )
+        return Answer({"texts": names, "intertextuality": every}, ())
+    total, pairs = _strongest(index.shares(minimum), top or SHOWN)
+    listed = [{"i": i, "j": j, "share": share} for share, i, j in pairs]
     rows = ((share, names[i], names[j]) for share, i, j in pairs)
     return Answer(
         {"texts": names, "intertextuality": listed},
@@ -81,21 +80,14 @@ def intertextuality(source: Source, n: int, minimum: float, lower: bool, top: in
     )
 
 
-def _every_overlap(index: "NgramIndex", minimum: float) -> Iterable[tuple[float, int, int]]:
-    for i in range(len(index.words)):
-        others, shares = index.shares(i, minimum)
-        for j, share in zip(others.tolist(), shares.tolist(), strict=True):
-            yield share, i, j
-
-
-def _strongest_overlaps(
-    index: "NgramIndex", minimum: float, top: int
+def _strongest(
+    found: Iterable[tuple[int, Any, Any]], top: int
 ) -> tuple[int, Iterable[tuple[float, int, int]]]:
+    """The number of overlapping pairs, and the `top` of them as (share, i, j)."""
     total = 0
     # A heap with the weakest pair first. Of equal shares, the later pair is the weaker.
     best: list[tuple[float, int, int]] = []
-    for i in range(len(index.words)):
-        others, shares = index.shares(i, minimum)
+    for i, others, shares in found:
         total += len(others)
         better = shares > (best[0][0] if len(best) == top else 0)
         for j, share in zip(others[better].tolist(), shares[better].tolist(), strict=True):
@@ -103,7 +95,11 @@ def _strongest_overlaps(
     return total, [(share, -i, -j) for share, i, j in sorted(best, reverse=True)]
 
 
-@command("TEXT")
+@command(
+    "TEXT",
+    '"red wine and white wine and red wine"',
+    "--file data/tickets.csv --column text --window 1 2 --term1 my",
+)
 @click.option(
     "--window",
     type=click.IntRange(-WIDEST, WIDEST),
@@ -128,11 +124,6 @@ def cooccurrence(
     """How often each word occurs near each other one.
 
     Files of any size are streamed. A window crosses lines, but not from one text to the next.
-
-    \b
-    Example:
-      textcat metrics cooccurrence "red wine and white wine and red wine"
-      textcat metrics cooccurrence --file data/tickets.csv --column text --window 1 2 --term1 my
     """
     from textcat_cli.metrics.neighbours import NeighbourCounter
     from textcat_cli.metrics.words import tokens_across, trimmed
@@ -144,13 +135,9 @@ def cooccurrence(
         raise ConfigError(f"--window {window[0]} {window[1]} must go from low to high.")
     filters = (set(normal(terms)).__contains__ if terms else None for terms in (term1, term2))
     counter = NeighbourCounter(window, *filters)
-    empty = True
     for text in read_texts(source):
-        tokens = normal(tokens_across(text.pieces))
-        if (first := next(tokens, None)) is not None:
-            empty = False
-            counter.add(chain([first], tokens))
-    if empty:
+        counter.add(normal(tokens_across(text.pieces)))
+    if not counter.tokens:
         raise ValueError("there are no words in the input")
 
     counts = counter.counts

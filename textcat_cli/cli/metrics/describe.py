@@ -22,89 +22,55 @@ def _statistic(name: str, source: Source, **options: Any) -> Answer:
     return Answer.of({name: getattr(metrics, name)(numbers.values, **options)}, numbers.note)
 
 
-@command("NUMBER")
+@command("NUMBER", "-1 2 5")
 def mean(source: Source) -> Answer:
     """The arithmetic mean (also called avg).
 
     For a run's scores, use --file results/grid/summary.csv --column micro_f1 --where split=test.
-
-    \b
-    Example:
-      textcat metrics mean -1 2 5
     """
     return _statistic("mean", source)
 
 
-@command("NUMBER")
+@command("NUMBER", "3 1 40 2")
 def median(source: Source) -> Answer:
-    """The middle value, or the mean of the middle two.
-
-    \b
-    Example:
-      textcat metrics median 3 1 40 2
-    """
+    """The middle value, or the mean of the middle two."""
     return _statistic("median", source)
 
 
-@command("NUMBER")
+@command("NUMBER", "2 4 4 7 --sample")
 @_sample
 def variance(source: Source, sample: bool) -> Answer:
-    """The mean squared distance from the mean.
-
-    \b
-    Example:
-      textcat metrics variance 2 4 4 7 --sample
-    """
+    """The mean squared distance from the mean."""
     return _statistic("variance", source, sample=sample)
 
 
-@command("NUMBER")
+@command("NUMBER", "0.81 0.84 0.79 0.86 --sample")
 @_sample
 def stdev(source: Source, sample: bool) -> Answer:
-    """The standard deviation.
-
-    \b
-    Example:
-      textcat metrics stdev 0.81 0.84 0.79 0.86 --sample
-    """
+    """The standard deviation."""
     return _statistic("stdev", source, sample=sample)
 
 
-@command("NUMBER")
+@command("NUMBER", "1 2 3 10 --n 3")
 @click.option("-n", "--n", type=click.IntRange(0, 1000), default=2, help="The power (default 2).")
 def moment(source: Source, n: int) -> Answer:
-    """A central moment, not standardised.
-
-    \b
-    Example:
-      textcat metrics moment 1 2 3 10 --n 3
-    """
+    """A central moment, not standardised."""
     return _statistic("moment", source, n=n)
 
 
-@command("NUMBER")
+@command("NUMBER", "1 2 3 10")
 def skewness(source: Source) -> Answer:
-    """Lopsidedness: above 0 if the right tail is longer.
-
-    \b
-    Example:
-      textcat metrics skewness 1 2 3 10
-    """
+    """Lopsidedness: above 0 if the right tail is longer."""
     return _statistic("skewness", source)
 
 
-@command("NUMBER")
+@command("NUMBER", "-9 -1 0 0 0 1 9")
 def kurtosis(source: Source) -> Answer:
-    """Excess kurtosis: above 0 for heavy tails.
-
-    \b
-    Example:
-      textcat metrics kurtosis -9 -1 0 0 0 1 9
-    """
+    """Excess kurtosis: above 0 for heavy tails."""
     return _statistic("kurtosis", source)
 
 
-@command("NUMBER")
+@command("NUMBER", "12 15 11 30 18 --p 0.9")
 @click.option("-p", "--p", type=click.FloatRange(0, 1), default=0.5, help="Where (default 0.5).")
 @click.option("--a", default=1.0, show_default=True)
 @click.option("--b", default=-1.0, show_default=True)
@@ -115,24 +81,16 @@ def quantile(source: Source, **options: float) -> Answer:
 
     Its position among the n sorted values is a + (n + b) p. Between two values it moves from the
     lower by c + d × the fraction. The defaults are NumPy's and R's.
-
-    \b
-    Example:
-      textcat metrics quantile 12 15 11 30 18 --p 0.9
     """
     return _statistic("quantile", source, **options)
 
 
-@command("NUMBER")
+@command("NUMBER", "3 9 6 12 15 --k 1")
 @click.option("-k", "--k", type=click.IntRange(0), default=10, help="Reach (default 10).")
 def sma(source: Source, k: int) -> Answer:
     """The simple moving average.
 
     Each value becomes the mean of itself and up to k values on either side.
-
-    \b
-    Example:
-      textcat metrics sma 3 9 6 12 15 --k 1
     """
     from textcat_cli import metrics
 
@@ -140,19 +98,14 @@ def sma(source: Source, k: int) -> Answer:
     return Answer({"sma": means}, (f"{value:.15g}" for value in means))
 
 
-@command("NUMBER")
+@command("NUMBER", "2 3 3 4 4 4 5 5 7 10 --k 4")
 @click.option("-k", "--k", type=click.IntRange(1, 10_000), default=10, help="Bins (default 10).")
 @click.option("--interval", type=(float, float), metavar="LOW HIGH", help="The range to divide.")
 @drawing.plot_option
 def histogram(
     source: Source, k: int, interval: tuple[float, float] | None, plot: Path | None
 ) -> Answer:
-    """Draw how many values fall in each of k equal bins.
-
-    \b
-    Example:
-      textcat metrics histogram 2 3 3 4 4 4 5 5 7 10 --k 4
-    """
+    """Draw how many values fall in each of k equal bins."""
     from textcat_cli import metrics
 
     if interval and not interval[0] < interval[1]:
@@ -169,15 +122,10 @@ def histogram(
     return Answer({"histogram": listed}, [*drawing.histogram_lines(edges, counts), numbers.note])
 
 
-@command("NUMBER")
+@command("NUMBER", "4 18 21 22 25 31 60")
 @drawing.plot_option
 def boxplot(source: Source, plot: Path | None) -> Answer:
-    """Draw the extremes, the quartiles and the median.
-
-    \b
-    Example:
-      textcat metrics boxplot 4 18 21 22 25 31 60
-    """
+    """Draw the extremes, the quartiles and the median."""
     from textcat_cli import metrics
 
     numbers = read_numbers(source)
@@ -186,18 +134,3 @@ def boxplot(source: Source, plot: Path | None) -> Answer:
         drawing.save_boxplot(plot, numbers, five)
     figures = dict(zip(drawing.FIVE_NUMBERS, five, strict=True))
     return Answer.of(figures, "", *drawing.boxplot_lines(five), numbers.note)
-
-
-COMMANDS = (
-    mean,
-    median,
-    variance,
-    stdev,
-    moment,
-    skewness,
-    kurtosis,
-    quantile,
-    sma,
-    histogram,
-    boxplot,
-)

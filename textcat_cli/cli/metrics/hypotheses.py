@@ -19,15 +19,11 @@ def _verdict(p: float) -> str:
     return f"{'Significant' if p < 0.05 else 'Not significant'} at the 5% level."
 
 
-@command("ROW")
+@command("ROW", "17 30 29 20")
 def fisher(source: Source) -> Answer:
     """Fisher's exact test of a 2 × 2 table, two-sided.
 
     Give the four counts row by row, or a row per argument, or a file.
-
-    \b
-    Example:
-      textcat metrics fisher 17 30 29 20
     """
     from textcat_cli import metrics
     from textcat_cli.metrics.checks import counts
@@ -41,7 +37,7 @@ def fisher(source: Source) -> Answer:
     return grid.answer({"p": p}, _verdict(p))
 
 
-@command("ROW")
+@command("ROW", "15,22,27,21 37,40,52,41", "28,44,28 --expected 25,50,25")
 @click.option("--expected", multiple=True, metavar="ROW", help="Expected counts; one for each row.")
 @click.option("--df", type=click.IntRange(1), help="The degrees of freedom, if not the usual.")
 def chi2(source: Source, expected: tuple[str, ...], df: int | None) -> Answer:
@@ -49,11 +45,6 @@ def chi2(source: Source, expected: tuple[str, ...], df: int | None) -> Answer:
 
     It asks whether rows and columns are independent, or whether a single row or column is flat.
     There is no continuity correction. A file may have headings and a first column of labels.
-
-    \b
-    Example:
-      textcat metrics chi2 15,22,27,21 37,40,52,41
-      textcat metrics chi2 28,44,28 --expected 25,50,25
     """
     from textcat_cli.metrics.contingency import chi_squared
 
@@ -68,7 +59,7 @@ def chi2(source: Source, expected: tuple[str, ...], df: int | None) -> Answer:
     return grid.answer({"statistic": statistic, "p": p, "df": df}, _verdict(p))
 
 
-@command("NUMBER")
+@command("NUMBER", "61,64,66,70,71 69,73,75,78,82 --exact", "4 5 5 6 6 6 7 7 8")
 @click.option(
     "--against",
     multiple=True,
@@ -89,11 +80,6 @@ def ks2(source: Source, against: tuple[str, ...], exact: bool, n: int, seed: int
 
     Give two lists as arguments, or --column twice, or --file twice, or --where and --against.
     A lone sample is compared with values drawn from a normal distribution fitted to it.
-
-    \b
-    Example:
-      textcat metrics ks2 61,64,66,70,71 69,73,75,78,82 --exact
-      textcat metrics ks2 4 5 5 6 6 6 7 7 8
     """
     from textcat_cli import metrics
 
@@ -132,21 +118,14 @@ def _samples(source: Source, against: tuple[str, ...]) -> list[Numbers]:
     return [read_numbers(first), read_numbers(second)]
 
 
-@command("ROW")
+@command("ROW", "4,0,0 1,3,0 0,1,3 0,0,4")
 def agreement(source: Source) -> Answer:
     """Fleiss' kappa: how far raters agree beyond chance.
 
     Each row is a task, and counts the votes for each rating. 1 is full agreement, and 0 is what
     chance would give. A file may have headings and a first column of labels.
-
-    \b
-    Example:
-      textcat metrics agreement 4,0,0 1,3,0 0,1,3 0,0,4
     """
     from textcat_cli import metrics
 
     with open_grid(source) as grid:
         return grid.answer({"agreement": metrics.agreement(grid.rows)})
-
-
-COMMANDS = (fisher, chi2, ks2, agreement)

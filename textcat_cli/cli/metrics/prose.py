@@ -7,7 +7,6 @@ import click
 
 from textcat_cli.cli.metrics.answer import Answer, table
 from textcat_cli.cli.metrics.command import command
-from textcat_cli.cli.metrics.corpora import cooccurrence, intertextuality
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.cli.metrics.texts import read_texts
 from textcat_cli.errors import counted, warn
@@ -32,7 +31,7 @@ def _pair(source: Source, edited: bool) -> tuple[str, str]:
     return texts[0][1], texts[1][1]
 
 
-@command("TEXT")
+@command("TEXT", "cat what", '"wheat prices" "price of wheat" --metric dice')
 @click.option(
     "--metric",
     type=click.Choice(["levenshtein", "dice"], case_sensitive=False),
@@ -40,27 +39,16 @@ def _pair(source: Source, edited: bool) -> tuple[str, str]:
     help="Edit distance (the default), or shared pairs of characters.",
 )
 def similarity(source: Source, metric: str) -> Answer:
-    """How alike two texts are, from 0 to 1.
-
-    \b
-    Example:
-      textcat metrics similarity cat what
-      textcat metrics similarity "wheat prices" "price of wheat" --metric dice
-    """
+    """How alike two texts are, from 0 to 1."""
     from textcat_cli import metrics
 
     first, second = _pair(source, edited=metric == metrics.LEVENSHTEIN)
     return Answer.of({"similarity": metrics.similarity(first, second, metric)})
 
 
-@command("TEXT")
+@command("TEXT", "kitten sitting")
 def levenshtein(source: Source) -> Answer:
-    """The fewest edits that turn one text into another.
-
-    \b
-    Example:
-      textcat metrics levenshtein kitten sitting
-    """
+    """The fewest edits that turn one text into another."""
     from textcat_cli import metrics
 
     return Answer.of({"levenshtein": metrics.levenshtein(*_pair(source, edited=True))})
@@ -84,7 +72,7 @@ def _each(name: str, source: Source, measure: Callable[[str], float]) -> Answer:
     return Answer({name: values, "texts": names}, table(("text", name), rows))
 
 
-@command("TEXT")
+@command("TEXT", '"We sent the parcel on Monday. It came back today."')
 @click.option(
     "--formula",
     type=click.Choice(["farr-jenkins-paterson", "flesch"], case_sensitive=False),
@@ -92,33 +80,21 @@ def _each(name: str, source: Source, measure: Callable[[str], float]) -> Answer:
     help="By one-syllable words (the default), or textbook Flesch.",
 )
 def readability(source: Source, formula: str) -> Answer:
-    """Reading ease of English, from 0 (hard) to 1 (easy).
-
-    \b
-    Example:
-      textcat metrics readability "We sent the parcel on Monday. It came back today."
-    """
+    """Reading ease of English, from 0 (hard) to 1 (easy)."""
     from textcat_cli import metrics
 
     return _each("readability", source, lambda text: metrics.readability(text, formula))
 
 
-@command("TEXT")
+@command("TEXT", '"Buy low, sell high, and buy low again."')
 @click.option("-n", "--n", type=click.IntRange(1), default=100, help="Run length (default 100).")
 @click.option("--punctuation", help="What to trim from words, if not the usual marks.")
 def ttr(source: Source, n: int, punctuation: str | None) -> Answer:
     """Type-token ratio: how varied the words are.
 
     It is the mean share of distinct words in every run of n words.
-
-    \b
-    Example:
-      textcat metrics ttr "Buy low, sell high, and buy low again."
     """
     from textcat_cli import metrics
 
     marks = metrics.PUNCTUATION if punctuation is None else punctuation
     return _each("ttr", source, lambda text: metrics.ttr(text, n, marks))
-
-
-COMMANDS = (similarity, levenshtein, readability, ttr, intertextuality, cooccurrence)

@@ -29,17 +29,13 @@ def _measured(measure: Callable[[Callable[[], None]], Result], line: tuple[str, 
         return measure(run)
 
 
-@command()
+@command(None, "-- metrics fisher 500 480 470 520")
 @_line
 def duration(line: tuple[str, ...]) -> Answer:
     """The seconds that a textcat command takes.
 
     It runs in this process, so the start of Python and of NumPy is not counted. Its own output
     goes to standard error.
-
-    \b
-    Example:
-      textcat metrics duration -- metrics fisher 500 480 470 520
     """
     from textcat_cli import metrics
 
@@ -47,22 +43,15 @@ def duration(line: tuple[str, ...]) -> Answer:
     return Answer({"duration": seconds}, [f"duration  {figure(seconds, 3)} s"])
 
 
-@command()
+@command(None, "-- metrics fisher 500 480 470 520")
 @_line
 def profile(line: tuple[str, ...]) -> Answer:
     """The functions in which a textcat command spends its time.
 
     Only this process is seen, so give a run --jobs 1. The command's own output goes to standard
     error.
-
-    \b
-    Example:
-      textcat metrics profile -- metrics fisher 500 480 470 520
     """
     from textcat_cli import metrics
 
     report = _measured(metrics.profile, line)
     return Answer({"profile": report}, [report])
-
-
-COMMANDS = (duration, profile)
