@@ -10,6 +10,7 @@ from pytest import approx
 from scipy import stats
 
 from textcat_cli import metrics
+from textcat_cli.errors import TextcatWarning
 
 
 def tables(cells, rows, columns):
@@ -68,6 +69,17 @@ def test_ks2_agrees_with_scipy(first, second):
 def test_exact_ks2_counts_the_orderings():
     # Of the 70 ways to interleave two samples of four, two keep them wholly apart.
     assert metrics.ks2([1, 2, 3, 4], [5, 6, 7, 8], exact=True) == approx((1, 2 / 70))
+
+
+def test_ks2_says_when_the_exact_p_is_out_of_reach(monkeypatch):
+    # Which samples SciPy gives up on depends on its version, and on rounding.
+    monkeypatch.setattr(
+        "scipy.stats._stats_py._attempt_exact_2kssamp", lambda n1, n2, g, d, _: (False, d, math.nan)
+    )
+    with pytest.warns(TextcatWarning, match="this p is the asymptotic one") as caught:
+        found = metrics.ks2(range(50), range(10, 60), exact=True)
+    assert len(caught) == 1
+    assert found == approx(stats.ks_2samp(range(50), range(10, 60), method="asymp")[:2])
 
 
 def test_ks2_against_the_normal_distribution():

@@ -1,10 +1,12 @@
 """The two-sample Kolmogorov-Smirnov test."""
 
 import math
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
 
+from textcat_cli.errors import warn
 from textcat_cli.metrics import checks
 from textcat_cli.metrics.moments import mean, stdev
 from textcat_cli.metrics.normal import norm
@@ -25,7 +27,8 @@ def ks2(
 
     p is the Kolmogorov limit at (e + 0.12 + 0.11 / e) d, with e = √(n₁ n₂ / (n₁ + n₂)). That is
     too small for tiny samples, which `exact` mends. NORMAL stands for `n` values drawn, with
-    `seed`, from the normal distribution with the mean and deviation of `a1`.
+    `seed`, from the normal distribution with the mean and deviation of `a1`. Where SciPy cannot
+    work out the exact p, a warning says that the result is its asymptotic one.
     """
     first = checks.some_numbers(a1, "the first sample", "a1")
     if isinstance(a2, str):
@@ -45,7 +48,14 @@ def ks2(
             )
         from scipy.stats import ks_2samp
 
-        result = ks_2samp(first, second, method="exact")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            result = ks_2samp(first, second, method="exact")
+        if any("asymp" in str(found.message) for found in caught):
+            warn(
+                f"SciPy could not work out the exact p for samples of {n1:,} and {n2:,} values, "
+                "so this p is the asymptotic one."
+            )
         return float(result.statistic), float(result.pvalue)
 
     from scipy.special import kolmogorov
