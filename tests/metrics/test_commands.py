@@ -156,6 +156,24 @@ def test_plots_keep_a_heading_as_text(textcat, name):
     assert "no/out.png" in textcat("metrics", name, 1, "--plot", "no/out.png", status=1).stderr
 
 
+def test_letters_that_no_font_has_get_one_warning(textcat, monkeypatch, recwarn):
+    from matplotlib.font_manager import fontManager
+
+    shipped = [font for font in fontManager.ttflist if "mpl-data" in font.fname]
+    monkeypatch.setattr(fontManager, "ttflist", shipped)
+    Path("in.csv").write_text("价格\n1\n2\n", encoding="utf-8")
+    said = textcat("metrics", "boxplot", "--file", "in.csv", "--plot", "out.png").stderr
+    assert (said.count("Warning"), said.count("no installed font")) == (1, 1)
+    assert not [found for found in recwarn if "Glyph" in str(found.message)]
+
+
+def test_another_font_supplies_the_letters_that_the_usual_one_lacks(textcat):
+    # matplotlib ships STIX, which has this mathematical letter. DejaVu Sans does not.
+    Path("in.csv").write_text("mean \U0001d49c\n1\n2\n", encoding="utf-8")
+    assert not textcat("metrics", "boxplot", "--file", "in.csv", "--plot", "out.svg").stderr
+    assert re.search(r'href="#(?!DejaVuSans-|LastResort)\w+-', Path("out.svg").read_text("utf-8"))
+
+
 def test_timing_keeps_its_result_apart_from_the_output_of_the_command(textcat):
     result = textcat("metrics", "duration", "--json", "--", "textcat", "metrics", "mean", 2, 4)
     assert json.loads(result.stdout)["duration"] > 0

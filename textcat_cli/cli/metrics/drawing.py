@@ -1,8 +1,9 @@
 """Histograms and box plots, in the terminal and as pictures."""
 
 import shutil
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ import click
 from textcat_cli.cli.common import printable
 from textcat_cli.cli.metrics.answer import figure
 from textcat_cli.cli.metrics.numbers import Numbers
+from textcat_cli.errors import warn
 from textcat_cli.files import replacing
 
 if TYPE_CHECKING:
@@ -70,6 +72,31 @@ def boxplot_lines(five: Sequence[float]) -> list[str]:
     return ["".join(line), f"{figure(low)} {figure(high):>{max(width - len(figure(low)) - 1, 0)}}"]
 
 
+def _fonts(label: str) -> list[str]:
+    """matplotlib's font, then installed ones for the letters that it lacks, such as Chinese."""
+    from matplotlib.font_manager import fontManager, get_font
+
+    usual = "DejaVu Sans"
+    families, missing = [], set(label)
+    for font in sorted(fontManager.ttflist, key=lambda font: (font.name != usual, font.name)):
+        # Last Resort has a box for every letter.
+        if (
+            missing
+            and font.style == "normal"
+            and "lastresort" not in font.name.lower().replace(" ", "")
+        ):
+            with suppress(OSError, RuntimeError):  # removed since matplotlib listed it
+                if found := {c for c in missing if get_font(font.fname).get_char_index(ord(c))}:
+                    families.append(font.name)
+                    missing -= found
+    if missing:
+        warn(
+            f"no installed font has all the letters of {label!r}, so the picture shows boxes. "
+            "Install one that does, such as Noto Sans CJK, and clear matplotlib's cache."
+        )
+    return families
+
+
 @contextmanager
 def _picture(path: Path, numbers: Numbers, height: float) -> Iterator["Axes"]:
     from matplotlib.figure import Figure
@@ -78,9 +105,13 @@ def _picture(path: Path, numbers: Numbers, height: float) -> Iterator["Axes"]:
     axes = picture.subplots()
     axes.spines[["top", "right"]].set_visible(False)
     label = printable(numbers.label)[:70] or "value"
-    axes.set_xlabel(f"{label} (n = {len(numbers.values):,})", parse_math=False)
+    axes.set_xlabel(
+        f"{label} (n = {len(numbers.values):,})", parse_math=False, family=_fonts(label)
+    )
     yield axes
-    with replacing(path) as partial:
+    with replacing(path) as partial, warnings.catch_warnings():
+        # matplotlib would warn of each letter that it cannot draw. `_fonts` has done so once.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|.* does not support .* natively")
         picture.savefig(partial, format=path.suffix[1:].lower(), dpi=150)
 
 
