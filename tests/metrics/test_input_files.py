@@ -1,3 +1,4 @@
+import gzip
 import json
 import shlex
 from pathlib import Path
@@ -187,6 +188,27 @@ def test_totals_can_be_asked_for(ask):
     assert ask("mean --column x --where firm=Total", content) == ({"mean": 5}, "")
 
 
+def test_where_can_leave_rows_out(ask):
+    content = "g,no,yes\na,20,10\nb,10,20\nTotal,30,30\n"
+    assert ask("chi2 --where g!=Total", content)[0]["statistic"] == approx(20 / 3)
+    assert ask("mean --column no --where g!=Total --where g!=a", content) == ({"mean": 10}, "")
+    assert "g!=c leaves out no row" in ask("mean --column no --where g!=c", content)[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "content", "name"),
+    [
+        ("--column x", '[{"g": "a"}, {"x": 1.5}, {"x": null}, {"x": 4.5}]', "in.json"),
+        ("--column x --where ok=true", '{"x": 3, "ok": true}\n{"x": 9, "ok": false}', "in.jsonl"),
+        ("", "[1, 5]", "in.json"),
+        ("", gzip.compress(b"1 5"), "in.txt.gz"),
+    ],
+    ids=range(4),
+)
+def test_json_and_compressed_numbers(ask, options, content, name):
+    assert ask(f"mean {options}", content, name)[0] == {"mean": 3}
+
+
 @pytest.mark.parametrize(
     ("value", "cell", "other"),
     [
@@ -256,6 +278,7 @@ def test_labels(ask):
         ("agreement", "task,a,b\nx,3,0\ny,1,1\n", "line 3: its votes add up to 2"),
         ("roc", "a,b,c,d\n1,2,3,4\n", "lacks the columns tp, tn, fp, fn"),
         ("test", "gold,guess\nyes,maybe\n", "line 2, column 'guess': 'maybe'"),
+        ("test --positive a", "gold,guess\na,#N/A\n", "#N/A is a failed formula"),
         ("test --truth 1 --predicted 2", "yes,no\nno,no\n", "--no-header"),
         ("ttr", "one\ntwo é".encode("cp1252") + b" ", "line 2: the byte 0xE9"),
         ("ttr", "one two".encode("utf-16-le"), "--encoding"),

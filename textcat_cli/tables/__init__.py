@@ -1,7 +1,7 @@
 """Streaming readers of tables and of lines of text, from files that may be compressed."""
 
 from textcat_cli.tables.lines import open_text, read_text_lines
-from textcat_cli.tables.opening import open_table, table_format
+from textcat_cli.tables.opening import is_table, open_table, table_format
 from textcat_cli.tables.packed import inner_suffix, open_bytes
 from textcat_cli.tables.table import (
     Row,
@@ -20,6 +20,7 @@ __all__ = [
     "TableStyle",
     "inner_suffix",
     "is_spreadsheet_error",
+    "is_table",
     "open_bytes",
     "open_table",
     "open_text",

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from textcat_cli.errors import DataError
 from textcat_cli.tables.delimited import open_delimited
+from textcat_cli.tables.json_records import JSON_SUFFIXES
+from textcat_cli.tables.json_table import open_json_table
 from textcat_cli.tables.packed import inner_suffix
 from textcat_cli.tables.parquet import open_parquet
 from textcat_cli.tables.table import Table, TableFormat, TableOptions, fold
@@ -34,6 +36,11 @@ def table_format(path: Path) -> TableFormat | None:
     return SUFFIXES.get(suffix)
 
 
+def is_table(path: Path) -> bool:
+    """Whether a file's name says that it holds a table or JSON records, and not plain text."""
+    return table_format(path) is not None or inner_suffix(path) in JSON_SUFFIXES
+
+
 def open_table(
     path: Path, options: TableOptions | None = None, *, expect: Iterable[str] = ()
 ) -> AbstractContextManager[Table]:
@@ -45,6 +52,8 @@ def open_table(
     options = options or TableOptions()
     options = replace(options, format=options.format or table_format(path))
     names = {fold(name) for name in expect}
+    if options.format is None and inner_suffix(path) in JSON_SUFFIXES:
+        return open_json_table(path, options.encoding)
     if options.format in ("xlsx", "xls", "ods"):
         return open_workbook(path, options, names)
     if options.format == "parquet":

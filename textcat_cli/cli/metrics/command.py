@@ -55,8 +55,8 @@ def _input_parameters(kind: Kind) -> list[click.Parameter]:
             "--where",
             multiple=True,
             metavar="COLUMN=VALUE",
-            help="Keep only such rows. Repeat it to narrow by another column, or to allow "
-            "another value.",
+            help="Keep only such rows; with != for =, leave them out. Repeat it to narrow by "
+            "another column, or to allow another value.",
         )
     )
     if kind in ("NUMBER", "ROW"):

@@ -8,7 +8,7 @@ from textcat_cli.cli.metrics.answer import quoted
 from textcat_cli.cli.metrics.selection import as_written
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.errors import ConfigError, counted, some, suggest, warn
-from textcat_cli.tables import Table
+from textcat_cli.tables import Table, is_spreadsheet_error
 
 TRUTH_NAMES = ("truth", "gold", "label", "actual")
 PREDICTED_NAMES = ("predicted", "prediction", "guess")
@@ -89,6 +89,8 @@ def _count(
             # `textcat predict` leaves a label empty when it is unsure, which is not positive.
             if not label and (side == 0 or positive is None):
                 raise ValueError(f"{place(number, side)}: a label is empty. Fill it in.")
+            if is_spreadsheet_error(label):
+                raise ValueError(f"{place(number, side)}: {label} is a failed formula, no label.")
             if positive is None and label.casefold() not in _BOOLEANS:
                 raise ValueError(
                     f"{place(number, side)}: {quoted(label)} is not true/false, yes/no or 1/0. "

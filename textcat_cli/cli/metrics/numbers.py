@@ -11,14 +11,17 @@ from textcat_cli.cli.metrics.answer import quoted
 from textcat_cli.cli.metrics.numerals import parse, readings, split
 from textcat_cli.cli.metrics.source import Source
 from textcat_cli.errors import ConfigError, counted, warn
-from textcat_cli.tables import table_format
+from textcat_cli.tables import is_table
 
 TOTAL = re.compile(
     r"\s*((\S+\s+){0,3}(grand.?|sub.?)?totals?\b.{0,30}|(all|sum|overall)\b(\s+\S+)?:?|average|mean"
     r"|gesamt\w*|insgesamt|summe|somme|suma|totaal|totale|итого|всего|合計|合计|总计)\s*",
     re.IGNORECASE,
 )
-TOTAL_ADVICE = "If it is a total, remove it; if it is data, add --keep-totals."
+TOTAL_ADVICE = (
+    "If it is data, add --keep-totals. Leave out a row of totals with --where 'COLUMN!=LABEL', "
+    "and a column by choosing the others with --column."
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ def read_numbers(source: Source) -> Numbers:
     if source.arguments:
         return typed_numbers(source, enumerate(source.arguments, 1), "argument")
     path = source.path
-    if source.columns or source.where or source.options.header or table_format(path):
+    if source.columns or source.where or source.options.header or is_table(path):
         return _column(source)
     return typed_numbers(source, enumerate(source.read_lines(path), 1), f"{path}, line")
 
@@ -82,7 +85,7 @@ def _column(source: Source) -> Numbers:
             cells.append(row[column])
             lines.append(line)
             label = next(filter(TOTAL.fullmatch, row), "").strip()
-            if label and not total and label not in "".join(source.where):
+            if label and not total and not any(one.endswith(label) for one in source.where):
                 total = f"{table.place(line)}: the row {quoted(label)}"
     where = table.place(column=column)
     if not cells:

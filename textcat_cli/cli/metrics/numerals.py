@@ -63,7 +63,7 @@ def split(line: str, decimal: str | None, place: str, *, listed: bool) -> list[s
     A comma between digits is part of the number if `decimal` is given. Otherwise it separates
     two, but where `listed` does not promise a list, only if they cannot be read as one.
     """
-    pieces = []
+    pieces: list[str] = []
     tokens = (token.removesuffix(",") for token in re.split(r"[ \t\r\n;]+", line))
     for item in filter(None, tokens):
         whole = readings(item) if "," in item else {}

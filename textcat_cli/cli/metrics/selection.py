@@ -13,20 +13,27 @@ from textcat_cli.tables import Row, Table
 
 
 def condition(typed: str) -> tuple[str, str]:
+    """The column and the value in COLUMN=VALUE or COLUMN!=VALUE."""
     name, equals, value = typed.partition("=")
     if not equals or not name.strip():
         raise ConfigError(f"{quoted(typed)} is not COLUMN=VALUE, such as split=test.")
-    return name.strip(), value.strip()
+    return name.removesuffix("!").strip(), value.strip()
 
 
 def selected_rows(table: Table, where: Sequence[str]) -> Iterator[Row]:
     """Conditions on different columns must all hold; those on one column are alternatives."""
     semicolons = table.style.delimiter == ";"
     wanted: dict[int, dict[str | float, str]] = defaultdict(dict)
+    unwanted: dict[tuple[int, str | float], str] = {}
     for typed in where:
         name, value = condition(typed)
-        wanted[table.column(name)][_meaning(value, semicolons)] = typed
-    split = [column for column in table.find("split") if column not in wanted]
+        column, meaning = table.column(name), _meaning(value, semicolons)
+        if typed.partition("=")[0].endswith("!"):
+            unwanted[column, meaning] = typed
+        else:
+            wanted[column][meaning] = typed
+    unused = set(unwanted)
+    split = table.find("split")
     # For messages: some values of each column, and the cells of selected rows.
     examples: dict[int, dict[str, None]] = defaultdict(dict)
     selected: set[tuple[str, ...]] = set()
@@ -34,10 +41,12 @@ def selected_rows(table: Table, where: Sequence[str]) -> Iterator[Row]:
         for column in wanted:
             if len(examples[column]) < 1000:
                 examples[column][row.cells[column]] = None
-        if all(_meaning(row.cells[i], semicolons) in wanted[i] for i in wanted):
+        if met := {(i, v) for i, v in unwanted if _meaning(row.cells[i], semicolons) == v}:
+            unused -= met
+        elif all(_meaning(row.cells[i], semicolons) in wanted[i] for i in wanted):
             selected.add(tuple(row.cells[i].strip() for i in (*wanted, *split)))
             yield row
-    if not selected and not examples:
+    if not selected and not where:
         raise DataError(
             f"{table.path} has no rows below its header. {table.listing()} "
             "If that row is data, add --no-header."
@@ -50,12 +59,14 @@ def selected_rows(table: Table, where: Sequence[str]) -> Iterator[Row]:
         raise DataError(f"{table.path}: no row has {some(where)}. {' '.join(holds.values())}")
     for place, (column, meanings) in enumerate(wanted.items()):
         for meaning, typed in meanings.items():
-            met = {one[place] for one in selected if _meaning(one[place], semicolons) == meaning}
-            if not met:
+            cells = {one[place] for one in selected if _meaning(one[place], semicolons) == meaning}
+            if not cells:
                 warn(f"{table.path}: --where {typed} adds no row. {holds[column]}")
-            elif len(met) > 1:
-                warn(f"{table.path}: --where {typed} matches {some(map(quoted, sorted(met)))}.")
-    if split and {"validation", "test"} <= {cells[-1] for cells in selected}:
+            elif len(cells) > 1:
+                warn(f"{table.path}: --where {typed} matches {some(map(quoted, sorted(cells)))}.")
+    for key in sorted(unused, key=unwanted.__getitem__):
+        warn(f"{table.path}: --where {unwanted[key]} leaves out no row. Check its spelling.")
+    if split and split[0] not in wanted and {"validation", "test"} <= {one[-1] for one in selected}:
         warn(f"{table.path} mixes validation and test rows. Try --where split=test.")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from textcat_cli.cli.metrics.source import STDIN, Source
 from textcat_cli.errors import ConfigError, DataError, warn
-from textcat_cli.tables import table_format
+from textcat_cli.tables import is_table, table_format
 
 PIECE = 1 << 16
 
@@ -31,10 +31,9 @@ def read_texts(source: Source, *, several: bool = False) -> Iterator[Text]:
         if source.columns:
             yield from _cells(source, path, prefix)
             continue
-        kind = table_format(path)
-        if source.where or kind not in (None, "csv", "tsv"):
+        if source.where or table_format(path) not in (None, "csv", "tsv"):
             raise ConfigError(f"{path}: choose the column of texts with --column.")
-        if kind:
+        if is_table(path):
             warn(f"{path} is read as plain text. To read a column of it, add --column.")
         if source.lines or (several and paths == [STDIN]):
             for number, line in enumerate(source.read_lines(path), 1):
