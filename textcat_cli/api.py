@@ -85,11 +85,18 @@ def train(
     *,
     overrides: Sequence[str] = (),
     cell: str | None = None,
+    encoder: str | None = None,
+    fine_tune: bool = False,
     jobs: int | None = None,
     progress: Progress = quiet,
 ) -> Model:
-    """Run a grid, refit its winner (or `cell`), save it to `out` and return it."""
-    return train_with_run(source, Path(out), overrides, cell, jobs, progress).model
+    """Run a grid, refit its winner (or `cell`), save it to `out` and return it.
+
+    `encoder` adds that encoder's cells to the grid, and `fine_tune` a fine-tuned one too.
+    """
+    return train_with_run(
+        source, Path(out), overrides, cell, jobs, progress, encoder, fine_tune
+    ).model
 
 
 def train_with_run(
@@ -99,8 +106,10 @@ def train_with_run(
     cell: str | None,
     jobs: int | None,
     progress: Progress,
+    encoder: str | None = None,
+    fine_tune: bool = False,
 ) -> Trained:
-    trained = train_model(source, out, overrides, cell, jobs, progress)
+    trained = train_model(source, out, overrides, cell, jobs, progress, encoder, fine_tune)
     if trained.run.folder.name == f"{out.name}.run":  # a run given as the source is only read
         _remove_stale_figures(trained.run.folder)
     return trained

@@ -25,6 +25,7 @@ COMMANDS = (
     "audit",
     "suggest",
     "data",
+    "cache",
     "metrics",
 )
 

@@ -20,9 +20,23 @@ from textcat_cli.cli.progress import progress
 )
 @set_option
 @click.option("--cell", metavar="ID", help="Take this cell, and not the best on validation.")
+@click.option(
+    "--encoder",
+    metavar="NAME",
+    help="Also try a pretrained encoder: english, multilingual, a Hugging Face model or a folder.",
+)
+@click.option(
+    "--fine-tune", is_flag=True, help="Also train the encoder itself (default: english). Slow."
+)
 @jobs_option
 def train(
-    source: str, out: Path, overrides: tuple[str, ...], cell: str | None, jobs: int | None
+    source: str,
+    out: Path,
+    overrides: tuple[str, ...],
+    cell: str | None,
+    encoder: str | None,
+    fine_tune: bool,
+    jobs: int | None,
 ) -> None:
     """Find the best settings for labelled documents, and save the model.
 
@@ -37,7 +51,9 @@ def train(
     from textcat_cli.api import train_with_run
 
     with progress() as report_progress:
-        trained = train_with_run(source, out, overrides, cell, jobs, report_progress)
+        trained = train_with_run(
+            source, out, overrides, cell, jobs, report_progress, encoder, fine_tune
+        )
     model, run = trained.model, trained.run
     outcome.print_ranking(run)
     outcome.print_cell(run, "Chosen" if cell else "Winner", run.cell(model.origin.cell))

@@ -21,6 +21,7 @@ from textcat_cli.config.settings import (
     block_settings,
     options_of,
 )
+from textcat_cli.features.encoders.sources import RECOMMENDED
 
 MAX_CELLS = 100_000
 
@@ -99,6 +100,8 @@ def read_values(node: Node, key: str, folder: Path, setting: Setting | None = No
                 value = str(path_of(one, folder))
             elif key == "stop_words" and value not in ("none", "english"):
                 value = str(path) if (path := path_of(one, folder)).is_file() else value.lower()
+            elif key == "encoder" and value not in ("none", *RECOMMENDED):
+                value = str(path) if (path := path_of(one, folder)).is_dir() else value
             values.append(value)
         if len(values) > MAX_CELLS:
             refuse(node.where, too_many(len(values)))

@@ -56,8 +56,8 @@ def each(node: Node, name: str) -> list[Node]:
 
 
 def path_of(node: Node, folder: Path) -> Path:
-    """A typed path: relative to the config's `folder` or, from `--set`, to the working one."""
-    base = Path.cwd() if node.where.startswith(PREFIX) else folder
+    """A typed path: relative to the config's `folder` or, from a flag, to the working one."""
+    base = Path.cwd() if node.where.startswith((PREFIX, "--encoder ")) else folder
     try:
         path = (base / Path(str(node)).expanduser()).resolve()
         str(path).encode()  # a run writes its paths down as text

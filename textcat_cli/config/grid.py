@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
+from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.config.blocks import MAX_CELLS, Block, too_many
 from textcat_cli.config.cell_ids import Settings, cell_id, ensemble_id, with_distinct_ids
 from textcat_cli.config.checks import refuse
@@ -22,6 +23,7 @@ from textcat_cli.config.settings import (
     options_of,
 )
 from textcat_cli.errors import warn
+from textcat_cli.features.encoders import FrozenEncoder, Texts
 from textcat_cli.features.term_representation import Terms
 from textcat_cli.pipeline.fitting import new_classifier
 from textcat_cli.pipeline.sample import Sample
@@ -112,6 +114,10 @@ class Grid:
     def _space(self, settings: Settings, where: Callable[[str], str]) -> VectorSpace:
         reduction, k = settings["reduction"], settings["k"]
         parents, sample = self.parents if settings["hierarchy"] else (), _sample(settings)
+        if getattr(CLASSIFIERS.get(settings["classifier"]), "reads_texts", False):
+            return VectorSpace(
+                self._texts(settings, where), None, None, "none", None, parents, sample
+            )
         if settings["local"] is None:
             if reduction == "truncate":
                 raise _CannotWork(
@@ -122,6 +128,16 @@ class Grid:
         local, weight = (self.resources.part(settings[w], where(w)) for w in ("local", "global"))
         terms = self._terms(settings, where)
         return VectorSpace(terms, local, weight, reduction, k, parents, sample)
+
+    def _texts(self, settings: Settings, where: Callable[[str], str]) -> Texts:
+        """The space of a classifier that trains an encoder itself."""
+        classifier, name = settings["classifier"], settings.get("encoder", "none")
+        encoder = None if name == "none" else self.resources.encoder(name, where("encoder"))
+        if not isinstance(encoder, FrozenEncoder):
+            raise _CannotWork(f"{classifier} needs a pretrained model, as in encoder: english.")
+        if settings["reduction"] != "none":
+            raise _CannotWork(f"{classifier} reads the texts themselves. Use reduction: none.")
+        return Texts(encoder.source)
 
     def _terms(self, settings: Settings, where: Callable[[str], str]) -> Terms:
         if not settings["ngrams"] and settings["char_ngrams"] == "none":

@@ -13,6 +13,7 @@ from typing import Any
 from textcat_cli.config.checks import mapping, refuse
 from textcat_cli.config.corpora import ACROSS_RECORD, Corpora, one_corpus_wanted, read_corpora
 from textcat_cli.config.document import Items, Keys, parse, placed, text
+from textcat_cli.config.encoder_cells import add_encoder_cells
 from textcat_cli.config.overrides import apply
 from textcat_cli.config.resources import read_text
 from textcat_cli.config.schema import Config, read_config, read_corpus
@@ -27,13 +28,20 @@ SMALL_CORPUS = 1000
 SMALL_CORPUS_FOLDS = 5
 
 
-def load_source(source: Source, overrides: Sequence[str] = (), test_part: bool = True) -> Config:
+def load_source(
+    source: Source,
+    overrides: Sequence[str] = (),
+    test_part: bool = True,
+    encoder: str | None = None,
+    fine_tune: bool = False,
+) -> Config:
     """Read a config (a YAML file or a mapping), or make one for a corpus's name, file or folder.
 
     With `test_part` false, no share of the user's documents is held out for testing unless the
-    config asks for one.
+    config asks for one. `encoder` and `fine_tune` add the cells of `encoder_cells.yaml`.
     """
     root, name, file = _read(source, overrides)
+    add_encoder_cells(root, encoder, fine_tune)
     folder = file.parent if file else Path.cwd()
     default_grid = not is_config(source)
     if "corpora" in root:

@@ -7,8 +7,9 @@ from textcat_cli.errors import ConfigError
 TEXT_KEYS = {
     *("path", "validation", "test", "split", "text", "labels", "id", "label_separator"),
     *("label_prefix", "delimiter", "quote", "sheet", "stop_words", "plugins", "corrections"),
+    "encoder",
 }
-LIST_KEYS = {"path", "text", "labels", "stop_words", "corrections"}
+LIST_KEYS = {"path", "encoder", "text", "labels", "stop_words", "corrections"}
 PREFIX = "--set "
 
 

@@ -1,11 +1,14 @@
 """What a config names outside itself: stop lists, encoders and plug-ins."""
 
+import inspect
 from pathlib import Path
 
 from textcat_cli.config.checks import refuse
 from textcat_cli.config.document import MAX_BYTES
 from textcat_cli.config.settings import PLUGIN
 from textcat_cli.errors import ConfigError, suggest
+from textcat_cli.features.encoders import FrozenEncoder, FunctionEncoder
+from textcat_cli.features.encoders.sources import Pretrained
 from textcat_cli.features.representation import REPRESENTATIONS, Representation
 from textcat_cli.features.stop_words import ENGLISH
 from textcat_cli.plugins import Plugin
@@ -32,6 +35,7 @@ class Resources:
     def __init__(self, plugin_folder: Path) -> None:
         self.plugin_folder = plugin_folder
         self.plugins: dict[str, Plugin] = {}
+        self._encoders: dict[str, FrozenEncoder] = {}
         self._stop_lists = {"none": (), "english": tuple(sorted(ENGLISH))}
 
     def stop_list(self, name: str, where: str) -> tuple[str, ...]:
@@ -44,10 +48,17 @@ class Resources:
         return self._stop_lists[name]
 
     def encoder(self, name: str, where: str) -> Representation:
-        encoders = {key: kind for key, kind in REPRESENTATIONS.items() if not kind.has_terms}
-        if name not in encoders:
-            refuse(where, f"there is no encoder {name!r}. {suggest(name, ['none', *encoders])}")
-        return encoders[name]()
+        """A function, a representation registered under this name, or a pretrained model."""
+        if isinstance(function := self.part(name, where), Plugin):
+            return FunctionEncoder(function)
+        if name in REPRESENTATIONS and not inspect.signature(REPRESENTATIONS[name]).parameters:
+            return REPRESENTATIONS[name]()
+        if name not in self._encoders:
+            try:
+                self._encoders[name] = FrozenEncoder(Pretrained.find(name))
+            except ConfigError as error:
+                refuse(where, str(error))
+        return self._encoders[name]
 
     def part(self, name: str, where: str, method: str = "__call__") -> str | Plugin:
         """A built-in name as it is, or the plug-in, which must be callable or have `method`."""

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from pydantic import BaseModel
 from textcat_cli.config.corpora import ACROSS_RECORD, one_corpus_wanted
 from textcat_cli.errors import DataError
 from textcat_cli.files import write_text
+from textcat_cli.pipeline.settings import Cell
 
 # Format 2 adds held-out scores, costs and document ids to the store. Its run.json is as in 1.
 FORMAT = 2
@@ -79,6 +81,10 @@ def read_manifest(folder: Path) -> Manifest:
         raise DataError(f"{path} is damaged. Run the grid again to rewrite it.") from None
 
 
-def versions() -> dict[str, str]:
+def versions(cells: Iterable[Cell] = ()) -> dict[str, str]:
+    """Of Python, the libraries, and any encoders that the cells use."""
     packages = ("textcat-cli", "numpy", "scipy", "scikit-learn", "nltk")
-    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+    found = {"python": platform.python_version()} | {name: version(name) for name in packages}
+    for one in dict.fromkeys(r.space.representation for cell in cells for r in cell.recipes):
+        found |= one.versions
+    return found

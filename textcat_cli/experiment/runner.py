@@ -51,7 +51,7 @@ def run_grid(experiment: Experiment, folder: Path, computation: Computation, fre
             name=config.name,
             config=config.resolved,
             corpus=corpus,
-            versions=versions(),
+            versions=versions(config.cells),
             timings=computation.timings,
             computed=len(missing) - len(failed),
             reused=len(config.cells) - len(missing),

@@ -124,3 +124,8 @@ class Representation(ABC):
     def code(self) -> str | None:
         """The `module:name` that it calls on each new text, which a model file cannot hold."""
         return None
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The models and libraries that it uses, for a run's and a model's records."""
+        return {}

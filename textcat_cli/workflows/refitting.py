@@ -72,7 +72,7 @@ def _origin(experiment: Experiment, run: Run, cell: Cell, categories: int) -> Or
         reading=reading,
         columns=experiment.read_from,
         suffix=corpus.paths[0].suffix.lower() if corpus.paths else "",
-        versions=versions(),
+        versions=versions([cell]),
         source=corpus.name or ", ".join(path.name for path in corpus.paths) or None,
         select_by=run.select_by,
     )

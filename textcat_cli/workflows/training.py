@@ -34,14 +34,22 @@ def train_model(
     cell_id: str | None,
     jobs: int | None,
     progress: Progress,
+    encoder: str | None = None,
+    fine_tune: bool = False,
 ) -> Trained:
     run = None
     if isinstance(source, str | Path) and is_run(Path(source)):
         run = load_run(source)
         _check_overrides(run, overrides)
+        if encoder or fine_tune:
+            raise ConfigError(
+                f"a finished run cannot take an encoder. Train on {run.folder / CONFIG} instead."
+            )
         config = load_source(run.manifest.config, overrides)
     else:
-        config = load_source(source, overrides, test_part=False)
+        config = load_source(
+            source, overrides, test_part=False, encoder=encoder, fine_tune=fine_tune
+        )
     _check_target(out, config)
     folder = out.with_name(out.name + ".run")
     check_usable(folder)

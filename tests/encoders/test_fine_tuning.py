@@ -1,0 +1,110 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import textcat_cli
+from textcat_cli.classifiers.fine_tuned import FineTuned
+from textcat_cli.features.encoders import schedule
+from textcat_cli.features.encoders.sources import Pretrained
+from textcat_cli.features.encoders.texts import Texts
+from textcat_cli.pipeline.dataset import label_table
+from textcat_cli.work import Work
+
+
+@pytest.fixture
+def fit(tiny, stories):
+    def fitted(count=60, scramble=False, **options):
+        texts, labels = zip(*stories(count), strict=True)
+        table = label_table([[label] for label in labels], ["grain", "oil", "money"])
+        options = {"epochs": 2, "learning_rate": 0.003, "work": Work(1)} | options
+        classifier = FineTuned(encoder=Texts(Pretrained.find(str(tiny))), **options)
+        classifier.learn(
+            texts, np.random.default_rng(0).permutation(table) if scramble else table, True
+        )
+        return classifier
+
+    return fitted
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_from_a_config_to_a_model(textcat, study, tiny, several, monkeypatch):
+    from textcat_cli.features.encoders.tuning import Tuner
+
+    shutil.copytree(tiny, "tiny")
+    grid = "[{encoder: tiny, classifier: fine_tuned, epochs: 6, learning_rate: 0.005}]"
+    config = study(grid, several, top="refit: true")
+    run = textcat_cli.run(config, "m.model.run", jobs=1, report=False)
+    assert run.winner.summary["test"]["micro_f1"] > 0.8
+
+    # A new ensemble, and the model, find the fits done.
+    monkeypatch.setattr(Tuner, "_epochs", lambda *_: pytest.fail("it trained again"))
+    members = "[{classifier: svm, reduction: none}, " + grid[1:]
+    wider = [f"grid.1={{classifier: ensemble, members: {members}}}"]
+    trained = textcat_cli.train(config, "m.model", overrides=wider, cell=run.winner.id, jobs=1)
+    shutil.rmtree("tiny")
+    shutil.rmtree("m.model.run")
+    model, texts = textcat_cli.load_model("m.model"), ["crude refinery barrel said", ""]
+    assert list(model.predictions(texts)) == list(trained.predictions(texts))
+    assert model.predict(texts)[0] == ["oil"]
+    assert next(iter(model.explain(texts[0]).terms["oil"])) != "said"
+
+
+def test_it_is_seeded_and_trains_the_encoder_itself(fit, tiny):
+    import torch
+
+    state = torch.get_rng_state()
+    first, again, other = (fit(seed=seed).files_["weights.safetensors"] for seed in (0, 0, 1))
+    assert first == again != other
+    assert first != Pretrained.find(str(tiny)).load().to_files()["weights.safetensors"]
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_a_refit_is_the_same_with_a_saved_first_fit_a_damaged_one_or_none(fit, tmp_path):
+    work = Work(1, folder=tmp_path)
+    fit(40, work=work)
+    (saved,) = Path(tmp_path, "fine-tuned").iterdir()
+    expected = fit(60, first_fit=40).coefficients_
+    assert np.array_equal(fit(60, first_fit=40, work=work).coefficients_, expected)
+    assert len(list(saved.parent.iterdir())) == 2
+    for path in saved.parent.iterdir():
+        path.write_bytes(path.read_bytes()[:100])
+    assert np.array_equal(fit(60, first_fit=40, work=work).coefficients_, expected)
+
+
+def test_held_out_documents_stop_it_when_there_is_nothing_to_learn(fit, monkeypatch):
+    monkeypatch.setattr(schedule, "HELD_OUT_SHARE", 0.4)
+    shares = []
+    fit(150, scramble=True, epochs=50, work=Work(1, lambda _, share: shares.append(share or 0)))
+    assert 0 < max(shares) < 0.5
+
+
+def test_cut_texts_are_reported(fit):
+    # Each story has 10 words, and two of the 8 tokens mark its start and end.
+    with pytest.warns(textcat_cli.TextcatWarning, match="33.3% of the tokens, from 60 of 60"):
+        classifier = fit(max_tokens=8)
+    classifier.work = None
+    with pytest.warns(textcat_cli.TextcatWarning, match="only the first 8 tokens"):
+        classifier.scores(["wheat " * 7])
+
+
+def test_it_keeps_to_its_cores(fit):
+    import torch
+
+    threads = []
+    fit(work=Work(3, lambda _, share: threads.append(share and torch.get_num_threads())))
+    assert set(filter(None, threads)) == {3}
+
+
+@given(st.lists(st.integers(0, 300), min_size=1, max_size=200))
+def test_an_epoch_shows_each_document_once(lengths):
+    batches = schedule.shuffled_batches(np.array(lengths), np.random.default_rng(0))
+    assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
+
+
+def test_the_learning_rate_rises_and_falls():
+    shares = [schedule.rate_share(step, 20) for step in (0, 1, 2, 19)]
+    assert shares == pytest.approx([0.5, 1, 18 / 19, 1 / 19])

@@ -1,0 +1,96 @@
+"""A pretrained encoder, trained further together with a linear layer on its vectors."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy import special
+
+from textcat_cli.arrays import Flags, Floats, Vectors
+from textcat_cli.classifiers.base import Categoriser, product
+from textcat_cli.errors import warn
+from textcat_cli.features.encoders.schedule import default_epochs
+from textcat_cli.features.encoders.sources import require_extra
+from textcat_cli.features.encoders.texts import Texts
+from textcat_cli.work import Work
+
+if TYPE_CHECKING:
+    from textcat_cli.features.encoders.network import Network
+
+
+class FineTuned(Categoriser, name="fine_tuned"):
+    """Scores are a softmax if a document has exactly one label, and else a sigmoid for each.
+
+    It reads the first `max_tokens` of a text. `epochs` is the most to train for; `auto` takes
+    fewer for a larger corpus. It is for configs only: its input is no matrix, so it is not a
+    scikit-learn estimator. `Workload.supplied` explains `work` and `first_fit`.
+    """
+
+    learned = ("files_", "coefficients_", "intercepts_", "exclusive_")
+    saved_options = ("epochs", "learning_rate", "max_tokens", "seed")
+    reads_texts = True
+    uses_all_cores = True
+
+    def __init__(
+        self,
+        epochs: Annotated[int, Field(ge=1, le=1000)] | Literal["auto"] = "auto",
+        learning_rate: Annotated[float, Field(gt=0, le=0.1)] = 1e-4,
+        max_tokens: Annotated[int, Field(ge=8, le=512)] = 128,
+        seed: int = 0,
+        encoder: Texts | None = None,
+        work: Work | None = None,
+        first_fit: int = 0,
+    ) -> None:
+        self.epochs, self.learning_rate, self.max_tokens = epochs, learning_rate, max_tokens
+        self.seed, self.encoder, self.work, self.first_fit = seed, encoder, work, first_fit
+
+    def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
+        assert self.encoder is not None
+        work, source = self.work or Work(), self.encoder.source
+        work.progress(f"Loading {source.name}", None)
+        self._network = source.load()
+
+        from textcat_cli.features.encoders.hardware import computing
+        from textcat_cli.features.encoders.tuning import Examples, Tuner
+
+        chunks, cut = zip(
+            *(self._network.beginning(t, self.max_tokens) for t in vectors), strict=True
+        )
+        if any(cut):
+            warn(
+                f"fine-tuning cuts texts at max_tokens: {self.max_tokens}. That leaves out "
+                f"{sum(cut) / (sum(cut) + sum(map(len, chunks))):.1%} of the tokens, from "
+                f"{np.count_nonzero(cut):,} of {len(cut):,} documents."
+            )
+        first = self.first_fit if 0 < self.first_fit < len(labels) else len(labels)
+        epochs = default_epochs(first) if self.epochs == "auto" else self.epochs
+        with computing(work.cores):
+            tuner = Tuner(
+                self._network, labels.shape[1], exclusive, self.learning_rate, self.seed, work
+            )
+            tuner.learn(Examples(chunks, labels), first, epochs, source.identity())
+        self.coefficients_, self.intercepts_ = tuner.head.as_arrays()
+        self.files_, self.exclusive_ = self._network.to_files(), exclusive
+
+    def scores(self, vectors: Vectors) -> Floats:
+        from textcat_cli.features.encoders.hardware import computing
+
+        chunks, cut = zip(
+            *(self._network.beginning(t, self.max_tokens) for t in vectors), strict=True
+        )
+        if any(cut) and not self.work:  # a saved model; while training, `learn` has said so
+            warn(f"the fine-tuned encoder reads only the first {self.max_tokens} tokens of a text.")
+        with computing(self.work.cores if self.work else None):
+            odds = product(self._network.embed(chunks), self.coefficients_) + self.intercepts_
+        return np.asarray(special.softmax(odds, axis=1) if self.exclusive_ else special.expit(odds))
+
+    def slopes(self, vector: Vectors, category: int) -> Floats:
+        raise NotImplementedError("a text has no features to give slopes for")
+
+    @cached_property
+    def _network(self) -> "Network":
+        require_extra()
+        from textcat_cli.features.encoders.network import Network
+
+        return Network.from_files(self.files_)

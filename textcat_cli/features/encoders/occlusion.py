@@ -1,0 +1,57 @@
+"""Which words mattered to an encoder: take each one out, and measure how far the score falls."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import regex
+from scipy.special import logit
+
+from textcat_cli.arrays import Vectors
+from textcat_cli.features.representation import CategoryScorer
+
+# The text is encoded again for each part, so a longer one is taken out a passage at a time.
+MOST_PARTS = 32
+WORDS_SHOWN = 4  # of a passage
+_SURE = 1e-6  # keeps the log odds of a score of 0 or 1 finite
+
+# A word with any apostrophe inside it, or a symbol. Scripts without spaces go by character.
+_WORD = regex.compile(
+    r"(?V1)(?=[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{S}])\X"
+    r"|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+(?:['’]\w+)*"
+)
+
+Span = tuple[int, int]
+
+
+def attribute_by_occlusion(
+    text: str, transform: Callable[[Sequence[str]], Vectors], scorers: Sequence[CategoryScorer]
+) -> list[dict[str, float]]:
+    """For each scorer, the fall in log odds when each word or passage is left out."""
+    parts = _parts(text)
+    if not (parts and scorers):
+        return [{} for _ in scorers]
+    rows = transform([text, *(_without(text, spans) for spans in parts.values())])
+    odds = (logit(np.clip(scorer.scores(rows), _SURE, 1 - _SURE)) for scorer in scorers)
+    return [dict(zip(parts, (each[0] - each[1:]).round(3).tolist(), strict=True)) for each in odds]
+
+
+def _parts(text: str) -> dict[str, list[Span]]:
+    """Each distinct word with its places; or, if there are too many, passages by their openings."""
+    words = [match.span() for match in _WORD.finditer(text)]
+    parts: dict[str, list[Span]] = {}
+    for start, end in words:
+        parts.setdefault(text[start:end].lower(), []).append((start, end))
+    if len(parts) <= MOST_PARTS:
+        return parts
+    parts = {}
+    for passage in np.array_split(words, MOST_PARTS):
+        start, end, shown = passage[0, 0], passage[-1, 1], passage[:WORDS_SHOWN][-1, 1]
+        name = " ".join(text[start:shown].lower().split()) + ("…" if shown < end else "")
+        parts.setdefault(name, []).append((start, end))
+    return parts
+
+
+def _without(text: str, spans: Sequence[Span]) -> str:
+    ends = [0, *(end for _, end in spans)]
+    starts = [*(start for start, _ in spans), len(text)]
+    return "".join(text[end:start] for end, start in zip(ends, starts, strict=True))

@@ -1,0 +1,185 @@
+"""Fine-tuning: training a network and a head on it together, from labelled chunks."""
+
+import copy
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from textcat_cli.arrays import Flags, Indices
+from textcat_cli.errors import TextcatError, counted
+from textcat_cli.features.encoders.chunks import Tokens
+from textcat_cli.features.encoders.encoding import with_estimate
+from textcat_cli.features.encoders.heads import Head
+from textcat_cli.features.encoders.network import Network
+from textcat_cli.features.encoders.schedule import (
+    PATIENCE,
+    REFIT_EPOCHS,
+    REFIT_RATE,
+    hold_out,
+    probe_sample,
+    rate_share,
+    refit_sample,
+    shuffled_batches,
+)
+from textcat_cli.files import replacing
+from textcat_cli.work import Work
+
+HEAD_RATE = 1e-3
+# Training on a token takes about this many times as long as encoding it.
+TRAINING_COST = 4
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Each document's first chunk, and its row of a documents × categories table."""
+
+    chunks: Sequence[Tokens]
+    labels: Flags
+
+    def __len__(self) -> int:
+        return len(self.chunks)
+
+    def __getitem__(self, rows: Indices) -> "Examples":
+        return Examples([self.chunks[row] for row in rows], self.labels[rows])
+
+    @property
+    def lengths(self) -> Indices:
+        return np.array([len(chunk) for chunk in self.chunks], np.intp)
+
+
+class Tuner:
+    """Trains `network` in place, and a new `head`."""
+
+    def __init__(
+        self,
+        network: Network,
+        categories: int,
+        exclusive: bool,
+        learning_rate: float,
+        seed: int,
+        work: Work,
+    ) -> None:
+        self.network, self.learning_rate, self.seed, self.work = network, learning_rate, seed, work
+        self.head = Head(network.dimensions, categories, exclusive).to(network.device)
+        self.seconds_per_token = 0.0
+        # The word embeddings are half of a small model's weights, and each batch uses few of
+        # them. Leaving them alone saves time, and keeps unseen words in step with seen ones.
+        network.body.get_input_embeddings().requires_grad_(False)
+        self.trained = {
+            f"{part}.{name}": weight
+            for part, module in (("network", network), ("head", self.head))
+            for name, weight in module.named_parameters()
+            if weight.requires_grad
+        }
+
+    def learn(self, examples: Examples, first: int, epochs: int, origin: object) -> None:
+        """Fit to the `first` examples, then take in any others. `origin` identifies the network.
+
+        Each of the two stages is saved in the work's folder. A run fits on the training part for
+        its validation scores, so its refit and its model find the first stage done.
+        """
+        leading = examples[np.arange(first)]
+        settings = [origin, self.head.exclusive, self.learning_rate, self.seed, first, epochs]
+        self._once(settings, leading, lambda: self._fit(leading, epochs))
+        if first < len(examples):
+            self._once(settings, examples, lambda: self._refit(examples, first, epochs))
+
+    def _once(self, settings: list[object], examples: Examples, train: Callable[[], None]) -> None:
+        """Train, unless the weights that it would give are saved."""
+        key = hashlib.sha256(json.dumps([settings, examples.chunks]).encode())
+        key.update(examples.labels.tobytes())
+        name = f"{key.hexdigest()[:32]}.safetensors"
+        path = self.work.folder / "fine-tuned" / name if self.work.folder else None
+        if path and path.exists():
+            with suppress(safetensors.SafetensorError):  # a damaged file is made again
+                return self._set_weights(safetensors.torch.load(path.read_bytes()))
+        with torch.random.fork_rng():  # seeds dropout, and spares the caller's random numbers
+            torch.manual_seed(self.seed)
+            train()
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            weights = {name: weight.cpu() for name, weight in self._weights().items()}
+            with replacing(path) as partial:
+                partial.write_bytes(safetensors.torch.save(weights))
+
+    def _fit(self, examples: Examples, epochs: int) -> None:
+        """If held-out documents stop gaining for `PATIENCE` epochs, go back to the best epoch."""
+        draw = np.random.default_rng(self.seed)
+        training, held_out = (examples[rows] for rows in hold_out(examples.labels, epochs, draw))
+        probe, began = training[probe_sample(training.labels, draw)], time.perf_counter()
+        self.work.progress("Preparing to fine-tune", None)
+        vectors = self.network.embed(probe.chunks)
+        self.seconds_per_token = TRAINING_COST * (time.perf_counter() - began) / probe.lengths.sum()
+        self.head.start_from(vectors, probe.labels)
+        scores: list[float] = []
+        for _ in self._epochs(training, epochs, 1.0, draw):
+            if not held_out:
+                continue
+            scores.append(
+                self.head.average_precision(self.network.embed(held_out.chunks), held_out.labels)
+            )
+            if scores[-1] == max(scores):
+                best, since = copy.deepcopy(self._weights()), 0
+            elif (since := since + 1) == PATIENCE:
+                self._set_weights(best)
+                return
+
+    def _refit(self, examples: Examples, first: int, epochs: int) -> None:
+        """The documents that are new to the network are mixed with as many that it knows, so
+        that it forgets nothing. That costs a fraction of training on all of them from the start.
+        """
+        draw = np.random.default_rng(self.seed)
+        known, _ = hold_out(examples.labels[:first], epochs, draw)  # the same draw as in `_fit`
+        mixed = examples[refit_sample(len(examples), known, draw)]
+        for _ in self._epochs(mixed, min(epochs, REFIT_EPOCHS), REFIT_RATE, draw):
+            pass
+
+    def _epochs(
+        self, examples: Examples, epochs: int, rate: float, draw: np.random.Generator
+    ) -> Iterator[None]:
+        """Train, pausing after each epoch. `rate` is a share of the full learning rates."""
+        lengths = examples.lengths
+        plan = [shuffled_batches(lengths, draw) for _ in range(epochs)]
+        steps, tokens, done = sum(map(len, plan)), epochs * int(lengths.sum()), 0
+        stage = (
+            f"Fine-tuning on {counted(len(examples), 'document')} for {counted(epochs, 'epoch')}"
+        )
+        stage = with_estimate(stage, tokens * self.seconds_per_token)
+        self.work.progress(stage, 0)
+        body = [weight for weight in self.network.parameters() if weight.requires_grad]
+        optimiser = torch.optim.AdamW(
+            [
+                {"params": body, "lr": rate * self.learning_rate},
+                {"params": self.head.parameters(), "lr": rate * HEAD_RATE},
+            ],
+            fused=True,
+        )
+        rates = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: rate_share(step, steps))
+        for batches in plan:
+            self.network.train()
+            for rows in batches:
+                batch = examples[rows]
+                self.head.loss(self.network(batch.chunks), batch.labels).backward()
+                if not torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0).isfinite():
+                    raise TextcatError("fine-tuning diverged. Try a lower learning_rate.")
+                optimiser.step()
+                optimiser.zero_grad()
+                rates.step()
+                done += int(lengths[rows].sum())
+                self.work.progress(stage, done / tokens)
+            yield
+
+    def _weights(self) -> dict[str, Any]:
+        return {name: weight.detach() for name, weight in self.trained.items()}
+
+    def _set_weights(self, weights: dict[str, Any]) -> None:
+        for name, weight in self._weights().items():
+            weight.copy_(weights[name])
