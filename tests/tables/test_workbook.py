@@ -50,6 +50,7 @@ def read(path, expect=(), **options):
         (True, "General", "TRUE"),
         (datetime.date(2024, 3, 1), "dd/mm/yyyy", "2024-03-01"),
         (datetime.datetime(2024, 3, 1, 9, 30), "yyyy-mm-dd h:mm", "2024-03-01 09:30:00"),
+        ("_x005F_x0041_ _x0042_ _xFFFE_", "@", "_x0041_ _x0042_ \ufffe"),
         (" 007_x000D_\n", "@", " 007\r\n"),
     ],
 )

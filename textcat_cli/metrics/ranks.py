@@ -36,7 +36,7 @@ def ranks(scores: ArrayLike) -> Floats:
     from scipy.stats import rankdata
 
     # Scores that are equal on paper can differ in their last digits.
-    return np.asarray(rankdata(-np.round(scores, 12), axis=-1), float)
+    return np.asarray(rankdata(-np.asarray(scores, float).round(12), axis=-1), float)
 
 
 def friedman(scores: ArrayLike) -> Friedman:

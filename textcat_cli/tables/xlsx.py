@@ -16,7 +16,8 @@ from textcat_cli.tables.limits import check_unpacked_size
 from textcat_cli.tables.sheet import MAX_ROWS, Sheet, shown
 from textcat_cli.tables.table import UNCOMPUTED, Row
 
-_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
+# What XML cannot hold is escaped, and so is the underscore of what only looks like an escape.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|FFF[EF]|005F)_")
 # Strict Open XML keeps its cells as usual, but under other XML namespaces.
 _STRICT_NAMESPACE = re.compile(rb'="http://purl\.oclc\.org/ooxml/(\w+)/')
 _USUAL_NAMESPACE = rb'="http://schemas.openxmlformats.org/\1/2006/'
@@ -95,5 +96,5 @@ class _Workbook:
 
 def _text(cell: Any) -> str:
     if isinstance(cell.value, str):
-        return _ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), cell.value)
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell.value)
     return shown(cell.value, cell.number_format)
