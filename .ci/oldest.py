@@ -15,7 +15,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder, with_pip=True)
         python = str(Path(folder, "Scripts" if os.name == "nt" else "bin", "python"))
-        tools = ["pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "psutil"]
+        tools = ["pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "psutil", "xlwt"]
         subprocess.check_call([python, "-m", "pip", "install", "-q", "-e", ".", *lowest, *tools])
         subprocess.check_call([python, "-m", "pytest", "-q", "--numprocesses", "auto"])
 

@@ -1,5 +1,7 @@
 import datetime
+import struct
 import zipfile
+from pathlib import Path
 
 import pytest
 import xlwt
@@ -9,6 +11,7 @@ from textcat_cli.tables import TableOptions, open_table
 
 pytestmark = pytest.mark.filterwarnings("error::textcat_cli.errors.TextcatWarning")
 
+SAVED = Path(__file__).parent / "saved"
 NAMESPACES = " ".join(
     f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
     for name in ("office", "table", "text", "style")
@@ -56,7 +59,7 @@ def ods(tmp_path):
             "</table:table>"
             for name, rows in sheets.items()
         )
-        with zipfile.ZipFile(tmp_path / "book.ods", "w") as archive:
+        with zipfile.ZipFile(tmp_path / "book.ods", "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
             archive.writestr("styles.xml", f"<office:document-styles {NAMESPACES}/>")
             archive.writestr(
@@ -88,11 +91,12 @@ def ods(tmp_path):
         (cell("7 %", typed("percentage", 0.07)), "7%"),
         (cell("3,00 €", typed("currency", 3)), "3"),
         (cell("WAHR", typed("boolean", "true", "boolean-value")), "TRUE"),
+        (cell("TRUE", typed("float", 1)), "TRUE"),
         (cell("1.3.24", typed("date", "2024-03-01", "date-value")), "2024-03-01"),
         (cell("#NV", 'office:value-type="string" calcext:value-type="error"'), "#ERROR!"),
         (cell("#DIV/0!", f'table:formula="of:=1/0" {typed("float", 0)}'), "#DIV/0!"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_ods_cells_become_text(ods, stored, shown):
     assert read(ods(Data=row(cell("text")) + row(stored)))[1] == (2, (shown,))
@@ -119,6 +123,10 @@ def test_ods_repeats_groups_and_merged_cells(ods):
         (3, ("", "x", "x")),
         (9, ("y", "", "z")),
     ]
+
+
+def test_an_ods_file_that_compresses_very_well(ods):
+    assert read(ods(Data=row(cell("text")) + row(cell("a" * 10**6))))[1] == (2, ("a" * 10**6,))
 
 
 def test_a_hidden_ods_sheet_is_read_only_by_name(ods):
@@ -164,6 +172,26 @@ def test_xls_cells_become_text(tmp_path):
     book.save(tmp_path / "book.xls")
     found = [cells[0] for _, cells in read(tmp_path / "book.xls")[1:]]
     assert found == [*(shown for _, _, shown in cases), "#N/A"]
+
+
+def test_what_libreoffice_saves():
+    found = [read(SAVED / f"libreoffice.{kind}") for kind in ("ods", "xls")]
+    assert found[0] == found[1]
+    assert [cells for _, cells in found[0]] == [
+        ("text", "label"),
+        ("  two  spaces\nand a line", "007"),
+        ("same", "same"),
+        ("same", "same"),
+        ("same!", "#N/A"),
+    ]
+
+
+def test_a_small_xls_file_whose_blocks_form_a_loop(tmp_path):
+    whole, chain = (SAVED / "libreoffice.xls").read_bytes(), struct.pack("<3i", 1, 2, 3)
+    assert whole.count(chain) == 1
+    (tmp_path / "book.xls").write_bytes(whole.replace(chain, struct.pack("<3i", 1, 2, 0)))
+    with pytest.raises(DataError, match="is damaged"):
+        read(tmp_path / "book.xls")
 
 
 @pytest.mark.parametrize("kind", ["xls", "ods", "xlsx"])

@@ -16,14 +16,20 @@ from textcat_cli.tables.limits import MAX_HELD_BYTES, check_unpacked_size
 from textcat_cli.tables.sheet import MAX_COLUMNS, MAX_ROWS, Sheet, shown
 from textcat_cli.tables.table import UNCOMPUTED, Row, is_spreadsheet_error
 
+_PARTS = ("mimetype", "content.xml", "styles.xml")
 _DIGITS = re.compile(r"-?\d+(\.\d+)?")
 
 
 def read_sheets(path: Path, stream: IO[bytes], files: ExitStack) -> list[Sheet]:
-    with zipfile.ZipFile(stream) as archive:
-        check_unpacked_size(path, sum(m.file_size for m in archive.infolist()), MAX_HELD_BYTES)
-    stream.seek(0)
-    document: Any = odfdo.Document(io.BytesIO(stream.read()))
+    # odfdo refuses a file that is compressed 200-fold, as a sheet of like rows may be. So it is
+    # given the parts that it needs, unpacked.
+    unpacked = io.BytesIO()
+    with zipfile.ZipFile(stream) as archive, zipfile.ZipFile(unpacked, "w") as copy:
+        parts = [part for part in archive.infolist() if part.filename in _PARTS]
+        check_unpacked_size(path, sum(part.file_size for part in parts), MAX_HELD_BYTES)
+        for part in parts:
+            copy.writestr(part.filename, archive.read(part))
+    document: Any = odfdo.Document(unpacked)
     # A run of spaces is stored as its length, and so can be far larger than the file.
     spaces = document.body.xpath("descendant::text:s/@text:c")
     check_unpacked_size(path, sum(abs(int(length)) for length in spaces), MAX_HELD_BYTES)
@@ -65,7 +71,7 @@ def _value(cell: Any) -> str:
     paragraphs = [_text(child) for child in cell.children if child.tag in ("text:p", "text:h")]
     text, stored = "\n".join(paragraphs), cell.attributes
     kind = stored.get("office:value-type")
-    if is_spreadsheet_error(text):
+    if is_spreadsheet_error(text) or text in ("TRUE", "FALSE"):
         return text
     if "error" in (kind, stored.get("calcext:value-type")):
         return "#ERROR!"  # its name is in the user's language, such as #NV

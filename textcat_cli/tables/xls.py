@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,6 +20,8 @@ def read_sheets(path: Path, stream: IO[bytes], files: ExitStack) -> list[Sheet]:
     content = stream.read(MAX_HELD_BYTES + 1)
     check_unpacked_size(path, len(content), MAX_HELD_BYTES)
     try:
+        if content.startswith(xlrd.compdoc.SIGNATURE):
+            _refuse_loops(xlrd.compdoc.CompDoc(content, io.StringIO()))
         # xlrd would print its notes to standard output, among the results.
         book = xlrd.open_workbook(
             file_contents=content, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
@@ -26,6 +29,13 @@ def read_sheets(path: Path, stream: IO[bytes], files: ExitStack) -> list[Sheet]:
     except (xlrd.XLRDError, xlrd.compdoc.CompDocError, struct.error) as error:
         raise ValueError(error) from error
     return [Sheet(s.name, not s.visibility, partial(_rows, s)) for s in book.sheets()]
+
+
+def _refuse_loops(file: Any) -> None:
+    """A small workbook is a chain of blocks, which xlrd follows for ever if damage closes it."""
+    books = (part for part in file.dirlist if part.name.lower() in ("workbook", "book"))
+    if any(part.tot_size < file.min_size_std_stream for part in books):
+        TopologicalSorter({block: [after] for block, after in enumerate(file.SSAT)}).prepare()
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
