@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from textcat_cli.errors import ConfigError, DataError, TextcatError, TextcatWarning
 
 if TYPE_CHECKING:
-    from textcat_cli.api import run, train, write_report
+    from textcat_cli.api import fit, run, train, write_report
     from textcat_cli.experiment.results import Run, load_run
     from textcat_cli.model.file import load_model
     from textcat_cli.model.model import Model
@@ -34,6 +34,7 @@ __all__ = [
     "audit",
     "cluster",
     "evaluate",
+    "fit",
     "load_across",
     "load_model",
     "load_repeats",
@@ -47,6 +48,7 @@ __all__ = [
 
 # Imported on first use, so that `textcat --help` loads no numerical library.
 _MODULES = {
+    "fit": "api",
     "run": "api",
     "train": "api",
     "write_report": "api",

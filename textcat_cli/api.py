@@ -1,9 +1,12 @@
 """`textcat run`, `report` and `train`, for a script or a notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from textcat_cli.config import Config, Source, load_corpora, load_source
+from textcat_cli.config import Config, Source, load_corpora, load_for_memory, load_source
+from textcat_cli.corpus import InMemory
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import check_usable
 from textcat_cli.experiment.loading import Experiment
@@ -13,7 +16,7 @@ from textcat_cli.model.model import Model
 from textcat_cli.studies.across import AcrossCorpora, is_across, load_across
 from textcat_cli.studies.running import check_study_folder, run_corpora, run_draws
 from textcat_cli.work import Progress, Work, quiet
-from textcat_cli.workflows.training import Trained, train_model
+from textcat_cli.workflows.training import Trained, choose_and_refit, train_model
 
 
 def run(
@@ -97,6 +100,38 @@ def train(
     return train_with_run(
         source, Path(out), overrides, cell, jobs, progress, encoder, fine_tune
     ).model
+
+
+def fit(
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    config: Source | None = None,
+    *,
+    ids: Iterable[Any] | None = None,
+    overrides: Sequence[str] = (),
+    cell: str | None = None,
+    encoder: str | None = None,
+    fine_tune: bool = False,
+    run_folder: str | Path | None = None,
+    jobs: int | None = None,
+    progress: Progress = quiet,
+) -> Model:
+    """`train` on documents in memory: lists, arrays or a data frame's columns.
+
+    `config` is a dict or a YAML file that names no corpus. Without a `grid`, its keys change the
+    default config. The grid's results are kept only if `run_folder` is given.
+    """
+    documents = InMemory.of(texts, labels, ids)
+    loaded = load_for_memory(documents, config, overrides, encoder, fine_tune)
+
+    def load(config: Config) -> Experiment:
+        return Experiment.of(config, documents.corpus(config.corpus, config.seed))
+
+    with TemporaryDirectory(prefix="textcat-") as temporary:
+        folder = Path(run_folder or temporary)
+        model = choose_and_refit(loaded, load, folder, None, cell, Work(jobs, progress)).model
+        _remove_stale_figures(folder)
+    return model
 
 
 def train_with_run(

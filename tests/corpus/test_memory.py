@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from textcat_cli.corpus import CorpusOptions, load_corpus, make_corpus
+from textcat_cli.corpus import CorpusOptions, InMemory, load_corpus
 from textcat_cli.errors import DataError, TextcatWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -13,6 +13,10 @@ NAMES = ["a", "b", "c"]
 TEXTS = [f"text number {n}" for n in range(40)]
 TABLE = np.array([[n % 2, n % 3 == 0, n % 2 == 0] for n in range(40)], int)
 LISTS = [[name for name, has in zip(NAMES, row, strict=True) if has] for row in TABLE]
+
+
+def make_corpus(texts, labels, options=None, seed=0, ids=None):
+    return InMemory.of(texts, labels, ids).corpus(options or CorpusOptions(path="these"), seed)
 
 
 @pytest.fixture
@@ -45,10 +49,11 @@ def test_documents_in_memory_give_the_corpus_that_a_file_does(from_file, labels)
 def test_a_data_frame(from_file):
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame(TABLE, columns=NAMES, index=range(100, 140)).assign(text=TEXTS)
-    assert make_corpus(frame["text"], frame[NAMES], seed=4) == from_file
+    assert make_corpus(frame["text"], frame[NAMES], seed=4).train == from_file.train
     labels = pandas.Series([None, *[0, 1, 2] * 13], dtype="Int64")
+    skipping = CorpusOptions(path="these", unlabelled="skip")
     with pytest.warns(TextcatWarning, match=r"1 unlabelled document \(first ids: 100\)"):
-        corpus = make_corpus(frame["text"], labels, ids=frame.index)
+        corpus = make_corpus(frame["text"], labels, skipping, ids=frame.index)
     assert {document.labels for document in corpus.train} == {("0",), ("1",), ("2",)}
 
 

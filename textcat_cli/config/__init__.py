@@ -1,7 +1,14 @@
 """Configs: from YAML and `--set` to checked settings and the cells that they name."""
 
 from textcat_cli.config.corpora import Corpora
-from textcat_cli.config.load import Source, is_config, load_corpora, load_source, reading_options
+from textcat_cli.config.load import (
+    Source,
+    is_config,
+    load_corpora,
+    load_for_memory,
+    load_source,
+    reading_options,
+)
 from textcat_cli.config.overrides import override_key
 from textcat_cli.config.schema import Config
 
@@ -11,6 +18,7 @@ __all__ = [
     "Source",
     "is_config",
     "load_corpora",
+    "load_for_memory",
     "load_source",
     "override_key",
     "reading_options",

@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.resources import files
 from itertools import islice
@@ -17,7 +17,7 @@ from textcat_cli.config.encoder_cells import add_encoder_cells
 from textcat_cli.config.overrides import apply
 from textcat_cli.config.resources import read_text
 from textcat_cli.config.schema import Config, read_config, read_corpus
-from textcat_cli.corpus import BUILT_IN, CorpusOptions, read_labelled
+from textcat_cli.corpus import BUILT_IN, CorpusOptions, InMemory, read_labelled
 from textcat_cli.corpus.several import read_files
 from textcat_cli.errors import ConfigError
 
@@ -26,6 +26,8 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 # Below this, a validation share would be too few documents to choose by.
 SMALL_CORPUS = 1000
 SMALL_CORPUS_FOLDS = 5
+# What messages call the documents that `fit` was given.
+IN_MEMORY = "the documents in memory"
 
 
 def load_source(
@@ -58,12 +60,57 @@ def load_source(
         for key, path in (*options, *((k, path) for k, paths in listed.items() for path in paths)):
             if isinstance(path, Path) and not path.exists():
                 refuse(corpus.place_of(key), f"corpus.{key}: there is no {path}. Check the path.")
-        if not (options.name or options.split):
-            if not test_part and options.test is None:
-                corpus["test"] = text("0", corpus.where)
-            if default_grid and not corpus.keys() & {"validation", "folds"} and _is_small(options):
-                corpus["folds"] = text(str(SMALL_CORPUS_FOLDS), corpus.where)
+        _settle_parts(corpus, options, test_part, _is_small if default_grid else None)
     return replace(read_config(root, name, folder), file=file)
+
+
+def load_for_memory(
+    documents: InMemory,
+    source: Source | None,
+    overrides: Sequence[str],
+    encoder: str | None,
+    fine_tune: bool,
+) -> Config:
+    """The config that `train` would use if the documents were a file.
+
+    A `source` with no grid changes the default config, key by key.
+    """
+    if source is not None and not is_config(source):
+        raise ConfigError(f"{source} is no config. Give a dict with its keys, or a .yaml file.")
+    own, _, file = _read(source or {}, ())
+    root = own if "grid" in own else placed(Keys(_default_config() | own), own.where)
+    corpus = mapping(root.get("corpus") or placed(Keys(), root.where), "corpus", None, "folds: 5")
+    root["corpus"] = corpus
+    for override in overrides:
+        apply(root, override)
+    for key in corpus.keys() & {"name", "path", "split", "text", "labels", "id"}:
+        refuse(corpus.place_of(key), f"corpus.{key} is for a file, and `fit` is given documents.")
+    corpus["path"] = text(IN_MEMORY, corpus.where)
+    add_encoder_cells(root, encoder, fine_tune)
+
+    def is_small(options: CorpusOptions) -> bool:
+        return len(documents.read(options).records) < SMALL_CORPUS
+
+    folder = file.parent if file else Path.cwd()
+    _settle_parts(corpus, read_corpus(corpus, folder), False, None if "grid" in own else is_small)
+    config = read_config(root, "fit", folder)
+    return replace(config, corpus=config.corpus.model_copy(update={"path": Path(IN_MEMORY)}))
+
+
+def _settle_parts(
+    corpus: Keys,
+    options: CorpusOptions,
+    test_part: bool,
+    is_small: Callable[[CorpusOptions], bool] | None,
+) -> None:
+    """Where the user has not said: hold out no test part, and cross-validate a small corpus."""
+    if options.name or options.split:
+        return
+    if not test_part and options.test is None:
+        corpus["test"] = text("0", corpus.where)
+    with warnings.catch_warnings(action="ignore"):  # loading the corpus will give them
+        if is_small and not corpus.keys() & {"validation", "folds"} and is_small(options):
+            corpus["folds"] = text(str(SMALL_CORPUS_FOLDS), corpus.where)
 
 
 def is_config(source: Source) -> bool:
@@ -122,6 +169,11 @@ def _from_mapping(source: Mapping[str, Any], name: str) -> Keys:
     return mapping(parse(typed, name, numbered=False), name, None, "grid: [...]")
 
 
+def _default_config() -> Keys:
+    default = files(__package__).joinpath("default.yaml").read_text(encoding="utf-8")
+    return mapping(parse(default, "the default grid", numbered=False), "", None, "")
+
+
 def _default_for(source: str) -> Keys:
     built_in = source in BUILT_IN and not Path(source).is_file()
     if not built_in and not Path(source).exists():
@@ -131,16 +183,14 @@ def _default_for(source: str) -> Keys:
         )
     if Path(source, ACROSS_RECORD).is_file():
         raise ConfigError(one_corpus_wanted(Path(source)))
-    default = files(__package__).joinpath("default.yaml").read_text(encoding="utf-8")
-    root = mapping(parse(default, "the default grid", numbered=False), "", None, "")
+    root = _default_config()
     named = {"name" if built_in else "path": text(source, source, quoted=True)}
     root["corpus"] = placed(Keys(named), source)
     return root
 
 
 def _is_small(options: CorpusOptions) -> bool:
-    with warnings.catch_warnings(action="ignore"):  # loading the corpus will give them
-        if len(options.paths) > 1:
-            return len(read_files(options).records) < SMALL_CORPUS
-        first = islice(read_labelled(options.paths[0], options), SMALL_CORPUS)
-        return sum(1 for _ in first) < SMALL_CORPUS
+    if len(options.paths) > 1:
+        return len(read_files(options).records) < SMALL_CORPUS
+    first = islice(read_labelled(options.paths[0], options), SMALL_CORPUS)
+    return sum(1 for _ in first) < SMALL_CORPUS

@@ -1,7 +1,7 @@
 """Labelled documents: readers, the Reuters collections, splits and downloads."""
 
 from textcat_cli.corpus.loading import load_corpus
-from textcat_cli.corpus.memory import make_corpus
+from textcat_cli.corpus.memory import InMemory
 from textcat_cli.corpus.options import BUILT_IN, CorpusOptions
 from textcat_cli.corpus.reading import open_documents, read_labelled, read_lines
 from textcat_cli.corpus.records import PARTS, ColumnNames, Corpus, Document, Documents, Part, Record
@@ -15,11 +15,11 @@ __all__ = [
     "CorpusOptions",
     "Document",
     "Documents",
+    "InMemory",
     "Part",
     "Record",
     "assign_folds",
     "load_corpus",
-    "make_corpus",
     "open_documents",
     "read_labelled",
     "read_lines",

@@ -2,52 +2,77 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from textcat_cli.corpus.labels.shapes import LabelReader
 from textcat_cli.corpus.loading import split_corpus
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.preparing import keep_labelled, prepare
-from textcat_cli.corpus.records import SAMPLE_SIZE, Corpus, Document, Record
+from textcat_cli.corpus.records import SAMPLE_SIZE, ColumnNames, Corpus, Document, Record
 from textcat_cli.corpus.several import Labelled
-from textcat_cli.errors import DataError
+from textcat_cli.errors import DataError, counted
 
 
-def make_corpus(
-    texts: Iterable[Any],
-    labels: Iterable[Any],
-    options: CorpusOptions | None = None,
-    seed: int = 0,
-    *,
-    ids: Iterable[Any] | None = None,
-) -> Corpus:
-    """Check and split documents as `load_corpus` would if they were the rows of a file.
+@dataclass(frozen=True)
+class InMemory:
+    """Texts and their labels, as the rows of a file would hold them. None is a missing value.
 
-    Each argument is a list, an array or a data frame's column. A document's labels are a name,
-    a number, a list, an indicator list or a map of scores; `labels` may also be a data frame with
-    a column for each category. None and NaN are missing values. `options.path` is not read: it
-    names the documents in messages.
+    `columns` has the names of the data frame's columns that they came from, if any.
     """
-    options = options or CorpusOptions.model_validate({"path": "the documents"})
-    source = options.source
-    strings, values = _column(texts, "texts"), _column(labels, "labels")
-    names = list(range(1, len(strings) + 1)) if ids is None else _column(ids, "ids")
-    for name, column in (("labels", values), ("ids", names)):
-        if len(column) != len(strings):
-            raise DataError(
-                f"there are {len(strings):,} texts and {len(column):,} {name}. Give one for each."
-            )
-    reader = LabelReader(options, values[:SAMPLE_SIZE])
-    records = []
-    for number, (name, text, value) in enumerate(zip(names, strings, values, strict=True), 1):
-        where = f"{source}, document {number}"
-        if isinstance(text, list | dict):
-            raise DataError(f"{where}: a text must be one string. Give one column of texts.")
-        document = Document(str(name or number), str(text or ""), reader.read(value, where))
-        records.append(Record(document))
-    seen: set[str] = set()
-    kept = list(keep_labelled(source, prepare(records, options, seen), options))
-    return split_corpus(Labelled(kept, {}, (), seen), options, seed)
+
+    texts: list[Any]
+    labels: list[Any]
+    ids: list[Any]
+    columns: ColumnNames
+
+    @classmethod
+    def of(cls, texts: Any, labels: Any, ids: Any = None) -> Self:
+        """Each argument is a list, an array or a data frame's column.
+
+        A document's labels are a name, a number, a list, an indicator list or a map of scores.
+        `labels` may also be a data frame with a column for each category.
+        """
+        strings, values = _column(texts, "texts"), _column(labels, "labels")
+        names = [None] * len(strings) if ids is None else _column(ids, "ids")
+        for name, column in (("labels", values), ("ids", names)):
+            if len(column) != len(strings):
+                raise DataError(
+                    f"there are {len(strings):,} texts and {len(column):,} {name}. "
+                    "Give one for each."
+                )
+        named = {"text": getattr(texts, "name", None), "labels": getattr(labels, "name", None)}
+        columns = {role: (name,) for role, name in named.items() if isinstance(name, str)}
+        return cls(strings, values, names, columns)
+
+    def read(self, options: CorpusOptions) -> Labelled:
+        """`options.path` is not opened: it only names the documents in messages."""
+        _refuse_missing(self.texts, "text", "fill them, as with fillna('')")
+        if "unlabelled" not in options.model_fields_set:
+            _refuse_missing(self.labels, "label", "set corpus.unlabelled to skip or negative")
+        reader = LabelReader(options, self.labels[:SAMPLE_SIZE])
+        records = []
+        rows = zip(self.ids, self.texts, self.labels, strict=True)
+        for number, (name, text, value) in enumerate(rows, 1):
+            where = f"{options.source}, document {number}"
+            if not isinstance(text, str):
+                raise DataError(f"{where}: a text must be one string. Give one column of texts.")
+            records.append(Record(Document(str(name or number), text, reader.read(value, where))))
+        seen: set[str] = set()
+        kept = list(keep_labelled(options.source, prepare(records, options, seen), options))
+        return Labelled(kept, self.columns, (), seen)
+
+    def corpus(self, options: CorpusOptions, seed: int) -> Corpus:
+        """Check and split the documents as `load_corpus` does those of a file."""
+        return split_corpus(self.read(options), options, seed)
+
+
+def _refuse_missing(values: list[Any], what: str, remedy: str) -> None:
+    if missing := [place for place, value in enumerate(values) if value is None]:
+        raise DataError(
+            f"the {what} is missing (None or NaN) in {counted(len(missing), 'row')}, first at "
+            f"position {missing[0]}. Drop those rows, as with dropna(), or {remedy}."
+        )
 
 
 def _column(values: Any, name: str) -> list[Any]:

@@ -1,7 +1,7 @@
 """From a SOURCE to a saved model: run the grid, choose a cell, refit it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from textcat_cli.config import Config, Source, load_source, override_key
@@ -52,19 +52,34 @@ def train_model(
         )
     _check_target(out, config)
     folder = out.with_name(out.name + ".run")
+    trained = choose_and_refit(config, Experiment.load, folder, run, cell_id, Work(jobs, progress))
+    progress("Saving the model", None)
+    trained.model.save(out)
+    return trained
+
+
+def choose_and_refit(
+    config: Config,
+    load: Callable[[Config], Experiment],
+    folder: Path,
+    run: Run | None,
+    cell_id: str | None,
+    work: Work,
+) -> Trained:
+    """Run the grid into `folder`, unless `run` is given, and fit its winner or the named cell."""
     check_usable(folder)
     if cell_id or len(config.cells) == 1:
         _cell(config, cell_id or config.cells[0].id)
 
-    with open_executor(jobs) as executor:
-        progress("Reading the corpus", None)
-        experiment = Experiment.load(config)
+    with open_executor(work.jobs) as executor:
+        work.progress("Reading the corpus", None)
+        experiment = load(config)
         if not cell_id and len(config.cells) > 1 and "validation" not in experiment.dataset.splits:
             raise ConfigError(
                 "there is no validation part to choose a cell by. "
                 "Name one with --cell, or set corpus.validation or corpus.folds."
             )
-        work = Work(jobs, progress, (run.folder if run else folder) / "store")
+        work = replace(work, folder=(run.folder if run else folder) / "store")
         computation = Computation(experiment.dataset, executor, work)
         run = run or run_grid(experiment, folder, computation, fresh=False)
         if not cell_id and not run.winner:
@@ -78,10 +93,7 @@ def train_model(
                 f"the documents, the settings or textcat's method have changed since the run in "
                 f"{run.folder}, so its scores and thresholds no longer hold. Run it again first."
             )
-        model = fit_model(experiment, run, cell, computation)
-    progress("Saving the model", None)
-    model.save(out)
-    return Trained(model, run)
+        return Trained(fit_model(experiment, run, cell, computation), run)
 
 
 def _check_overrides(run: Run, overrides: Sequence[str]) -> None:
