@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import textcat_cli
-from textcat_cli.classifiers import SVM
+from textcat_cli.classifiers.linear import SVM
 from textcat_cli.experiment.packed_scores import pack_scores, scores_to_keep, unpack_scores
 
 tables = arrays(float, st.tuples(st.integers(1, 6), st.integers(1, 12)), elements=st.floats(0, 1))

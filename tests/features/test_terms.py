@@ -1,10 +1,12 @@
+import pickle
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from textcat_cli import DataError
-from textcat_cli.features import TermCounter
+from textcat_cli.features import TermCounter, rows, terms
 
 texts = st.lists(st.text("abAé ,\n", max_size=30), max_size=5).map(lambda some: [*some, "ab ba"])
 
@@ -97,3 +99,42 @@ def test_a_min_df_below_1_is_a_share_of_the_documents(share, expected):
 
 def test_a_word_with_an_empty_stem_is_no_term():
     assert terms_of("ــ", stem="arabic", ngrams=2, title=True, char_ngrams=(4, 4)) == {"# ــ ": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("good👍🏽👍 ❤️", {"good": 1, "👍": 2, "❤": 1}),
+        ("🇫🇷🇩🇪 ★ \ufffd", {"🇫🇷": 1, "🇩🇪": 1, "★": 1}),
+        ("iphone的电池。电", {"iphone": 1, "的": 1, "电": 2, "池": 1}),
+        ("ที่ดี カナ", {"ที่": 1, "ดี": 1, "カ": 1, "ナ": 1}),
+        ("café 한국어 Нефть", {"café": 1, "한국어": 1, "нефть": 1}),
+    ],
+)
+def test_symbols_are_words(text, expected):
+    assert terms_of(text, symbols=True) == expected
+
+
+def test_symbols_form_pairs_and_are_off_by_default():
+    assert set(terms_of("石油", symbols=True, ngrams=2)) == {"石", "油", "石 油"}
+    assert set(terms_of("石油 👍")) == {"石油"}
+
+
+@given(texts)
+def test_no_limit_of_the_cache_or_of_a_block_changes_a_count(documents):
+    counter = TermCounter(None, 1, ngrams=2, char_ngrams=(1, 3), title=True)
+    expected = counter.fit_transform(documents)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(terms, "MOST_CHUNKS", 2)
+        patch.setattr(terms, "LONGEST_CHUNK", 3)
+        patch.setattr(rows, "VALUES_PER_BLOCK", 7)
+        assert (counter.fit_transform(documents) != expected).nnz == 0
+        assert (counter.transform(documents) != expected).nnz == 0
+
+
+def test_a_counter_that_has_been_used_can_be_pickled_and_refitted():
+    counter = TermCounter(min_df=1).fit(["tin zinc"])
+    assert counter.transform(["zinc"]).toarray().tolist() == [[0, 1]]
+    assert pickle.loads(pickle.dumps(counter)).transform(["zinc"]).toarray().tolist() == [[0, 1]]
+    assert counter.fit(["zinc"]).transform(["zinc"]).toarray().tolist() == [[1]]
+    assert counter.transform([]).shape == (0, 1)

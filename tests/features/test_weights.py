@@ -119,3 +119,11 @@ def test_each_kind_of_term_gets_its_own_length():
 def test_a_per_category_weight_says_that_it_needs_two_classes():
     with pytest.raises(ValueError, match="OneVsRestClassifier"):
         Weighting("log", "mi").fit(COUNTS, list("aaabbbbcc"))
+
+
+@pytest.mark.parametrize("local", ["log", "bm25", "augmented"])
+def test_the_size_of_a_block_of_rows_changes_no_weight(local, monkeypatch):
+    counts = TermCounter(min_df=1, char_ngrams=(2, 3)).fit_transform(["", *EXAMPLE_1, ""])
+    expected = Weighting(local).fit_transform(counts)
+    monkeypatch.setattr("textcat_cli.features.rows.VALUES_PER_BLOCK", 20)
+    assert (Weighting(local).fit_transform(counts) != expected).nnz == 0

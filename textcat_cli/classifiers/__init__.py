@@ -1,9 +1,29 @@
 """Classifiers, as scikit-learn estimators that take one label or several per document."""
 
-from textcat_cli.classifiers import fine_tuned  # noqa: F401 - for configs, and no estimator
-from textcat_cli.classifiers.base import Categoriser
-from textcat_cli.classifiers.linear import SVM, Logistic, NaiveBayes
-from textcat_cli.classifiers.mbr import MBR
-from textcat_cli.classifiers.neural import NeuralNet
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textcat_cli.classifiers import fine_tuned, linear, mbr, neural  # noqa: F401 - they register
+
+if TYPE_CHECKING:
+    from textcat_cli.classifiers.estimators import (
+        MBR,
+        SVM,
+        Categoriser,
+        Logistic,
+        NaiveBayes,
+        NeuralNet,
+    )
 
 __all__ = ["MBR", "SVM", "Categoriser", "Logistic", "NaiveBayes", "NeuralNet"]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators are imported on first use, and scikit-learn with them."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.estimators"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,4 +1,4 @@
-"""What all classifiers share: their registry, their labels and scikit-learn's conventions."""
+"""What all classifiers share: their registry, and what a run asks of them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -6,29 +6,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_is_fitted,
-    check_non_negative,
-    column_or_1d,
-    validate_data,
-)
 
 from textcat_cli.arrays import Flags, Floats, Vectors
-from textcat_cli.features.options import check_options
 from textcat_cli.features.reduction import prefix
 
 CLASSIFIERS: dict[str, type["Categoriser"]] = {}
 
 
-class Categoriser(ClassifierMixin, BaseEstimator, ABC):
-    """Scores each document from 0 to 1 for each category.
-
-    `class Mine(Categoriser, name="mine")` offers `classifier: mine` to configs. Each argument of
-    its constructor becomes a key of a grid block, checked by its annotation; `seed` gets the
-    cell's seed.
-    """
+class Categoriser(ABC):
+    """Scores each document from 0 to 1 for each category. `estimators.py` has the public form."""
 
     # The fitted attributes that a model file keeps.
     learned: ClassVar[tuple[str, ...]] = ()
@@ -92,51 +78,6 @@ class Categoriser(ClassifierMixin, BaseEstimator, ABC):
     def neighbours_of(self, vector: Vectors) -> list[tuple[int, float]]:
         """The training documents that decide a one-row `vector`, as (row, distance) pairs."""
         return []
-
-    def fit(self, X: Vectors, y: Any) -> Self:
-        """Fit to a label per document, or to a table of 0 and 1 with a column per category."""
-        check_options(self)
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, multi_output=True)
-        if self.needs_terms:
-            check_non_negative(X, type(self).__name__)
-        y = y.toarray() if sparse.issparse(y) else y
-        if y.ndim == 2 and y.shape[1] == 1:
-            y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        self.multilabel_ = y.ndim == 2
-        if self.multilabel_ and not np.isin(y, (0, 1)).all():
-            raise ValueError("a y with a column per category must hold only 0 and 1")
-        self.classes_ = np.arange(y.shape[1]) if self.multilabel_ else np.unique(y)
-        labels = y.astype(bool) if self.multilabel_ else y[:, None] == self.classes_
-        self.learn(_as_array(X), labels, exclusive=not self.multilabel_)
-        return self
-
-    def predict_proba(self, X: Vectors) -> Floats:
-        """The scores. With one label per document they are scaled to add up to 1."""
-        check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
-        scores = self.scores(_as_array(X))
-        if self.multilabel_:
-            return scores
-        scores = np.where(scores.any(axis=1, keepdims=True), scores, 1)  # all 0 is a tie
-        return np.asarray(scores / scores.sum(axis=1, keepdims=True))
-
-    def predict(self, X: Vectors) -> Any:
-        scores = self.predict_proba(X)
-        if self.multilabel_:
-            return (scores >= 0.5).astype(int)
-        return self.classes_[scores.argmax(axis=1)]
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.positive_only = self.needs_terms
-        tags.classifier_tags.multi_label = True
-        return tags
-
-
-def _as_array(X: Vectors) -> Vectors:
-    return sparse.csr_array(X) if sparse.issparse(X) else X
 
 
 def dense(vectors: Vectors) -> Floats:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy import special
-from sklearn.base import clone
 
 from textcat_cli.arrays import Flags, Floats, Vectors
 from textcat_cli.classifiers.base import Categoriser
@@ -52,6 +51,8 @@ class Foreign(Categoriser):
         return np.zeros(vector.shape[1])
 
     def _fresh(self) -> Any:
+        from sklearn.base import clone
+
         estimator = clone(self.estimator)
         unseeded = [
             name

@@ -216,11 +216,6 @@ class NaiveBayes(Linear, name="naive_bayes"):
             return np.asarray(special.softmax(product(vectors, self.coefficients_), axis=1))
         return super().scores(vectors)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # on points that are not counts, as ComplementNB
-        return tags
-
     def _complement_weights(self, vectors: Vectors, classes: Any) -> Floats:
         from sklearn.naive_bayes import ComplementNB
         from sklearn.utils.class_weight import compute_sample_weight

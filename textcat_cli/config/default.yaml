@@ -1,5 +1,5 @@
 # The grid for a corpus that comes without a config.
-terms: {stop_words: none, ngrams: 2, char_ngrams: 2-5, digits: true}
+terms: {stop_words: none, ngrams: 2, char_ngrams: 2-5, digits: true, symbols: true}
 threshold: shared
 at_least_one: auto
 solver: batched

@@ -148,6 +148,7 @@ class Grid:
             char_ngrams=(int(shortest), int(longest)) if longest else None,
             stem=None if settings["stem"] == "none" else settings["stem"],
             **{key: settings[key] for key in ("min_df", "ngrams", "digits", "title_weight")},
+            symbols=settings["symbols"],
         )
 
 

@@ -12,7 +12,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 
 from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.errors import suggest
-from textcat_cli.features.weights import GLOBAL_WEIGHTS, LOCAL_WEIGHTS
+from textcat_cli.features.local_weights import LOCAL_WEIGHTS
+from textcat_cli.features.weights import GLOBAL_WEIGHTS
 from textcat_cli.pipeline.fitting import SUPPLIED_ARGUMENTS
 from textcat_cli.pipeline.settings import Reduction
 
@@ -115,6 +116,7 @@ TERM_SETTINGS = {
     "digits": Setting(bool, False),
     "stem": Setting(Annotated[str, BeforeValidator(_stem)], "none"),
     "title_weight": Setting(Annotated[float, Field(ge=0, le=100)], 0.0),
+    "symbols": Setting(bool, False),
 }
 MAIN_SETTINGS = {
     "local": Setting(_one_of(LOCAL_WEIGHTS.keys, plugins=True), "log"),

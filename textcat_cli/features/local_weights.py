@@ -1,7 +1,7 @@
 """Local weights: what a term's count in one document is worth. Logarithms are base 2.
 
-A local weight is a function of `f`, an array of all the counts above zero, and returns a number
-for each. It is also given any of these that it names as arguments, as arrays beside `f`:
+A local weight is a function of `f`, an array of some documents' counts above 0, and returns a
+number for each. It is also given any of these that it names as arguments, as arrays beside `f`:
 
 - `length`: the number of terms counted in the document;
 - `average_length`: the mean of that over the training documents;
@@ -16,6 +16,7 @@ from collections.abc import Callable
 import numpy as np
 
 from textcat_cli.arrays import Floats, Indices, Sparse
+from textcat_cli.features.rows import Block, per_term
 
 LocalWeight = Callable[..., Floats]
 
@@ -45,19 +46,19 @@ LOCAL_WEIGHTS: dict[str, LocalWeight] = {
 
 def average_lengths(counts: Sparse, kinds: Indices | None) -> Floats:
     """The mean number of terms of each kind in a document. `kinds` has each column's kind."""
-    totals = counts.sum(axis=0, dtype=np.float64)
+    totals = per_term(counts, counts.data)
     by_kind = totals.sum(keepdims=True) if kinds is None else np.bincount(kinds, totals)
     return np.where(by_kind > 0, by_kind / counts.shape[0], 1)
 
 
 def local_values(
-    weight: LocalWeight, counts: Sparse, kinds: Indices | None, averages: Floats | None
+    weight: LocalWeight, counts: Block, kinds: Indices | None, averages: Floats | None
 ) -> Floats:
     """The weight of each stored count, in a new array."""
     wanted, given = arguments_of(weight), {}
     if wanted & {"length", "largest", "average_length"}:
-        kind = np.zeros(counts.nnz, np.int8) if kinds is None else kinds[counts.indices]
-        row = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        kind = np.zeros(len(counts.data), np.int8) if kinds is None else kinds[counts.indices]
+        row = np.repeat(np.arange(len(counts.indptr) - 1), np.diff(counts.indptr))
         part = row * (int(kind.max(initial=0)) + 1) + kind  # one kind's terms in one document
         if "length" in wanted:
             given["length"] = np.bincount(part, counts.data)[part]

@@ -1,17 +1,14 @@
 """The singular value decomposition, and scaling to length 1."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textcat_cli.arrays import Floats, Vectors
 from textcat_cli.errors import warn
-from textcat_cli.features.lanczos import right_singular_vectors
-from textcat_cli.features.options import check_options
+from textcat_cli.features.rows import blocks_of, with_values
 
 
 def lengths(vectors: Vectors) -> Floats:
@@ -21,11 +18,12 @@ def lengths(vectors: Vectors) -> Floats:
 
 def squared_lengths(vectors: Vectors) -> Floats:
     if sparse.issparse(vectors):
-        squares = sparse.csr_array(
-            (np.square(vectors.data, dtype=np.float64), vectors.indices, vectors.indptr),
-            shape=vectors.shape,
-        )
-        return np.asarray(squares.sum(axis=1))
+        squares = np.zeros(vectors.shape[0])
+        for block in blocks_of(vectors):
+            filled = np.flatnonzero(np.diff(block.indptr))
+            each = np.square(block.data, dtype=np.float64)
+            squares[block.rows][filled] = np.add.reduceat(each, block.indptr[filled])
+        return squares
     return np.asarray(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
 
 
@@ -34,18 +32,13 @@ def unit_length(vectors: Vectors) -> Vectors:
     length = lengths(vectors)
     divisor = np.where(length > 0, length, 1).astype(vectors.dtype)
     if sparse.issparse(vectors):
-        scaled = vectors.data / np.repeat(divisor, np.diff(vectors.indptr))
-        return sparse.csr_array((scaled, vectors.indices, vectors.indptr), shape=vectors.shape)
+        scaled = np.repeat(divisor, np.diff(vectors.indptr))
+        return with_values(vectors, np.divide(vectors.data, scaled, out=scaled))
     return vectors / divisor[:, None]
 
 
-class SVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Project documents on the top `k` singular vectors, then scale each to length 1.
-
-    Documents are neither centred nor normalised first, and the coordinates keep the singular
-    values. The decomposition is exact and the same on every run, so a smaller `k` is a prefix
-    of a larger one. `k` is capped at the rank, with a warning.
-    """
+class SVD:
+    """The work of `textcat_cli.features.SVD`."""
 
     learned = ("vectors_",)
     saved_options = ("k",)
@@ -53,9 +46,9 @@ class SVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def __init__(self, k: Annotated[int, Field(ge=1)] = 100) -> None:
         self.k = k
 
-    def fit(self, X: Vectors, y: Any = None) -> Self:
-        check_options(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32)
+    def fit(self, X: Vectors) -> Self:
+        from textcat_cli.features.lanczos import right_singular_vectors  # not needed to predict
+
         self.vectors_ = right_singular_vectors(sparse.csr_array(X, dtype=np.float32), self.k)
         rank = self.vectors_.shape[1]
         if rank < self.k:
@@ -66,10 +59,6 @@ class SVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def project(self, X: Vectors) -> Floats:
         """The coordinates before scaling, from which any smaller `k` can be sliced."""
-        check_is_fitted(self)
-        X = validate_data(
-            self, X, accept_sparse="csr", dtype=np.float32, reset=False, ensure_min_samples=0
-        )
         X = sparse.csr_array(X, dtype=np.float32)
         coordinates: Floats = X @ self.vectors_
         # A document at right angles to the leading vectors has only rounding error for its
@@ -77,24 +66,11 @@ class SVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         coordinates[np.abs(coordinates) < 1e-7 * lengths(X)[:, None]] = 0
         return coordinates
 
-    def transform(self, X: Vectors) -> Floats:
-        return prefix(self.project(X), self.k)
-
     def sliced(self, k: int) -> "SVD":
         """The fitted SVD of a smaller `k`."""
         smaller = SVD(k)
         smaller.vectors_ = np.ascontiguousarray(self.vectors_[:, :k])
         return smaller
-
-    @property
-    def _n_features_out(self) -> int:
-        return int(self.vectors_.shape[1])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
 
 
 def prefix(coordinates: Floats, k: int) -> Floats:

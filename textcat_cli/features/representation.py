@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol, Self
 
 from textcat_cli.arrays import Floats, Indices, Vectors
-from textcat_cli.features.weights import Kinds
+from textcat_cli.features.kinds import Kinds
+from textcat_cli.features.rows import rows_at
 from textcat_cli.work import Work
 
 REPRESENTATIONS: dict[str, type["Representation"]] = {}
@@ -30,7 +31,7 @@ class Prepared:
     seconds: float | None = None
 
     def of(self, documents: Indices) -> Self:
-        return replace(self, rows=self.rows[documents])
+        return replace(self, rows=rows_at(self.rows, documents))
 
 
 class CategoryScorer(Protocol):

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +10,7 @@ import numpy as np
 import regex
 
 from textcat_cli.arrays import Indices, Sparse
-from textcat_cli.errors import DataError
+from textcat_cli.features.kinds import Kinds
 from textcat_cli.features.representation import (
     CategoryScorer,
     Prepared,
@@ -21,16 +20,15 @@ from textcat_cli.features.representation import (
 from textcat_cli.features.terms import (
     CHARACTERS,
     TITLE,
-    Counts,
     TermCounter,
     frequent,
-    plain_form,
+    kinds_of,
 )
-from textcat_cli.features.weights import Kinds
+from textcat_cli.features.words import UNSPACED, plain_form
 from textcat_cli.work import Work
 
 _EDGE_PUNCTUATION = regex.compile(r"^\p{P}+|(?<!\p{P})\p{P}++$")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 
 
 @dataclass(frozen=True)
@@ -49,6 +47,7 @@ class Terms(Representation, name="terms"):
     digits: bool
     stem: str | None
     title_weight: float
+    symbols: bool = False
 
     def identity(self) -> dict[str, Any]:
         # Names and order are part of the run format. Add a new option only where it is not at
@@ -61,7 +60,7 @@ class Terms(Representation, name="terms"):
             "digits": self.digits,
             "stem": self.stem,
             "title_weight": self.title_weight,
-        }
+        } | ({"symbols": True} if self.symbols else {})
 
     def counter(self) -> TermCounter:
         options = {name: value for name, value in vars(self).items() if name != "title_weight"}
@@ -76,15 +75,13 @@ class Terms(Representation, name="terms"):
 
     def prepare(self, texts: Sequence[str], work: Work) -> Prepared:
         work.progress("Counting terms", None)
-        counts = self.counter().count(texts)
         # A term too rare in the whole corpus is too rare in every fold, so this only saves memory.
-        with suppress(DataError):  # no usable terms: `fit` will say so
-            counts = counts.only(frequent(counts.matrix, self.min_df))
+        counts = self.counter().count(texts, self.min_df)
         return Prepared(counts.matrix, counts.terms)
 
     def fit(self, training: Prepared) -> "Vocabulary":
         columns = frequent(training.rows, self.min_df)
-        terms = [training.columns[column] for column in columns.tolist()]
+        terms = list(map(training.columns.__getitem__, columns.tolist()))
         return Vocabulary(self.counter(), terms, columns, self.title_weight)
 
     @classmethod
@@ -117,7 +114,7 @@ class Vocabulary(Vectoriser):
 
     @cached_property
     def kinds(self) -> Kinds:
-        return Kinds(Counts(None, self.terms).kinds, np.array([1, 1, self.title_weight]))
+        return Kinds(kinds_of(self.terms), np.array([1, 1, self.title_weight]))
 
     @cached_property
     def size(self) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 from textcat_cli.classifiers.base import CLASSIFIERS
 from textcat_cli.features.reduction import SVD
 from textcat_cli.features.representation import REPRESENTATIONS
-from textcat_cli.features.weights import Weighting
+from textcat_cli.features.weighting import Weighting
 from textcat_cli.model.archive import Archive
 from textcat_cli.model.confidence_format import read_confidence, write_confidence
 from textcat_cli.model.learned import LearnedTexts
@@ -137,7 +137,8 @@ def _read_member(record: Record, archive: Archive) -> Member:
 def _write_estimator(fitted: Any, archive: Archive) -> Record | None:
     if fitted is None:
         return None
-    options = fitted.get_params() if fitted.saved_options is None else fitted.saved_options
+    every = inspect.signature(type(fitted)).parameters
+    options = every if fitted.saved_options is None else fitted.saved_options
     return {
         "options": {name: getattr(fitted, name) for name in options},
         "learned": archive.put_each({name: getattr(fitted, name) for name in fitted.learned}),

@@ -16,7 +16,7 @@ from textcat_cli.classifiers.base import Categoriser
 from textcat_cli.classifiers.foreign import Foreign
 from textcat_cli.features.reduction import SVD, lengths, unit_length
 from textcat_cli.features.representation import Vectoriser
-from textcat_cli.features.weights import Weighting
+from textcat_cli.features.weighting import Weighting
 from textcat_cli.pipeline.settings import Recipe, VectorSpace, loaded
 
 # Constructor arguments that are no config keys: a classifier that names one is given its value.

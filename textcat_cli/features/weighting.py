@@ -1,0 +1,120 @@
+"""Weighting counts: local weight × global weight, then truncation and a length for each kind."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from textcat_cli.arrays import Flags, Floats, Sparse
+from textcat_cli.errors import suggest
+from textcat_cli.features.kinds import Kinds
+from textcat_cli.features.local_weights import (
+    LOCAL_WEIGHTS,
+    LocalWeight,
+    arguments_of,
+    average_lengths,
+    local_values,
+)
+from textcat_cli.features.rows import Block, blocks_of, per_term, with_values
+from textcat_cli.features.weights import GLOBAL_WEIGHTS, GlobalWeight, is_per_category
+from textcat_cli.metrics.scoring import ratio
+
+_Weight = Callable[..., Floats]
+
+
+class Weighting:
+    """The work of `textcat_cli.features.Weighting`, on float32 CSR counts with no stored 0."""
+
+    learned = ("weights_", "kept_", "kinds_", "kind_lengths_", "average_lengths_")
+    saved_options = ("local", "global_weight", "keep")
+    average_lengths_: Floats | None = None  # models of format 1 have none
+
+    def __init__(
+        self,
+        local: str | LocalWeight = "log",
+        global_weight: str | GlobalWeight = "entropy",
+        keep: Annotated[int, Field(ge=1)] | None = None,
+    ) -> None:
+        self.local = local
+        self.global_weight = global_weight
+        self.keep = keep
+
+    def fit(self, X: Sparse, y: Any = None, kinds: Kinds | None = None) -> Self:
+        local = _named(self.local, LOCAL_WEIGHTS, "local")
+        weight = _named(self.global_weight, GLOBAL_WEIGHTS, "global_weight")
+        weights: Floats
+        ranks: Floats
+        if is_per_category(weight):
+            weights = _one_per_term(weight(X, _inside(y)), X)
+            weights = ratio(weights, np.abs(weights).max())
+            ranks = weights * np.log2(np.maximum(1, per_term(X, X.data)))
+        else:
+            weights = ranks = _one_per_term(weight(X), X)
+        self.weights_ = weights.astype(np.float32)
+        several = kinds if kinds and np.ptp(kinds.of_term) else None
+        self.kinds_ = several.of_term if several else None
+        self.kind_lengths_ = several.lengths if several else None
+        averaged = "average_length" in arguments_of(local)
+        self.average_lengths_ = average_lengths(X, self.kinds_) if averaged else None
+        self.kept_ = None
+        if self.keep is not None:
+            # Rounded, so that terms whose weights differ only by rounding error tie.
+            self.kept_ = np.sort(np.argsort(-ranks.astype(np.float32), kind="stable")[: self.keep])
+        return self
+
+    def transform(self, X: Sparse) -> Sparse:
+        """The result may share its index arrays with `X`."""
+        if X.shape[1] != len(self.weights_):
+            raise ValueError(f"X has {X.shape[1]} terms, not {len(self.weights_)} as in fit")
+        local, values = _named(self.local, LOCAL_WEIGHTS, "local"), np.empty(X.nnz, np.float32)
+        for block in blocks_of(X):
+            own = local_values(local, block, self.kinds_, self.average_lengths_)
+            np.multiply(own, self.weights_.take(block.indices), out=values[block.places])
+        weighted = with_values(X, values)
+        if self.kept_ is not None:
+            weighted = weighted[:, self.kept_]
+        if self.kinds_ is not None and self.kind_lengths_ is not None:
+            kinds = self.kinds_ if self.kept_ is None else self.kinds_[self.kept_]
+            for block in blocks_of(weighted):
+                _scale_each_kind(block, Kinds(kinds, self.kind_lengths_))
+        return weighted
+
+
+def _scale_each_kind(block: Block, kinds: Kinds) -> None:
+    """In place. Terms of one kind lie together, so it works on runs of them and not on each."""
+    kind, number = kinds.of_term.take(block.indices), len(kinds.lengths)
+    changes = np.flatnonzero(kind[1:] != kind[:-1]) + 1
+    bounds = np.union1d(changes, block.indptr)
+    starts = bounds[:-1]
+    places = (block.indptr.searchsorted(starts, "right") - 1) * number + kind[starts]
+    squares = np.add.reduceat(np.square(block.data, dtype=np.float64), starts)
+    scales = ratio(kinds.lengths[kind[starts]], np.sqrt(np.bincount(places, squares)[places]))
+    block.data[:] *= np.repeat(scales.astype(np.float32), np.diff(bounds))
+
+
+def _named(name: str | _Weight, weights: dict[str, _Weight], option: str) -> _Weight:
+    if not isinstance(name, str):
+        return name
+    if name not in weights:
+        raise ValueError(f"Weighting({option}={name!r}): unknown weight. {suggest(name, weights)}")
+    return weights[name]
+
+
+def _inside(y: Any) -> Flags:
+    values = np.ravel(y)
+    if y is None or len(values) != len(y) or len(np.unique(values)) > 2:
+        raise ValueError(
+            "a per-category weight needs a y with two values: "
+            "wrap the pipeline in OneVsRestClassifier for more categories"
+        )
+    return values if values.dtype == bool else np.asarray(values == np.unique(values)[-1])
+
+
+def _one_per_term(weights: Any, counts: Sparse) -> Floats:
+    checked = np.asarray(weights, dtype=np.float64).ravel()
+    if len(checked) != counts.shape[1] or not np.isfinite(checked).all():
+        raise ValueError(
+            f"a global weight must return a finite number for each of the {counts.shape[1]} terms"
+        )
+    return checked

@@ -1,0 +1,66 @@
+"""What a word is, and the one spelling that every text is given first."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from itertools import filterfalse
+
+import regex
+
+# Scripts that are written without spaces between words.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+
+# By `digits`. They find the same words in ASCII text as `_pattern`, in half the time.
+_ASCII_WORD = {False: re.compile(r"[a-z]{2,}"), True: re.compile(r"[a-z0-9]{2,}|[0-9]")}
+_PLAIN_PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’‚´", "'")
+    | dict.fromkeys("“”„", '"')
+    | dict.fromkeys("‐‑–—−", "-")
+    # A soft hyphen would cut its word in two, and NFKC would join these marks to theirs.
+    | dict.fromkeys("\N{SOFT HYPHEN}™℠")
+)
+
+
+def plain_form(text: str) -> str:
+    """One spelling for what keyboards, word processors and PDFs write in several ways."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", text.translate(_PLAIN_PUNCTUATION)).lower()
+
+
+def word_finder(
+    stop_words: Iterable[str], digits: bool, symbols: bool, stem: str | None
+) -> Callable[[str], list[str]]:
+    """A function from a text in plain form to its words. No word holds a space."""
+    is_stop_word = frozenset(map(plain_form, stop_words)).__contains__
+
+    def find(text: str) -> list[str]:
+        pattern = _ASCII_WORD[digits] if text.isascii() else _pattern(digits, symbols)
+        words = filterfalse(is_stop_word, pattern.findall(text))
+        return list(filter(None, map(_stemmer(stem), words)) if stem else words)  # stems may be ""
+
+    return find
+
+
+@cache
+def _pattern(digits: bool, symbols: bool) -> regex.Pattern[str]:
+    letter = r"\p{L}\p{N}" if digits else r"\p{L}"
+    apart = f"--[{UNSPACED}]" if symbols else ""
+    choices = [rf"[[{letter}]{apart}][[{letter}\p{{M}}]{apart}]+"]
+    if digits:
+        choices.append(r"\p{N}")
+    if symbols:
+        choices += [
+            rf"[[{UNSPACED}]&&\p{{L}}]\p{{M}}*",
+            r"\p{Regional_Indicator}{2}",  # a flag
+            r"[\p{Extended_Pictographic}\p{So}--\ufffd]",  # any skin tone is left behind
+        ]
+    return regex.compile("|".join(choices), regex.VERSION1)
+
+
+@lru_cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    from nltk.stem import SnowballStemmer
+
+    return lru_cache(maxsize=200_000)(SnowballStemmer(language).stem)
