@@ -200,3 +200,14 @@ def test_a_dry_run_refuses_an_unknown_category(textcat, study, top):
 def test_a_key_of_a_block_at_the_top_is_shown_its_place(textcat, study):
     refused = textcat("run", study("[{k: 4}]"), "--set", "classifier=svm", status=2)
     assert "grid.0.classifier" in refused.stderr
+
+
+def test_workers_limit_every_matrix_library_to_one_thread(textcat, study, monkeypatch):
+    """Apple's Accelerate obeys only its variable, and only if that is set as a process starts."""
+    monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", "8")
+    Path("threads.py").write_text(
+        "import os\ndef weight(counts):\n"
+        "    assert os.environ['VECLIB_MAXIMUM_THREADS'] == '1'\n"
+        "    return counts.sum(axis=0)\n"
+    )
+    textcat("run", study("[{global: 'threads:weight', k: 3}]"), "--no-report", "--jobs", 2)

@@ -1,19 +1,41 @@
 """The same tasks on a Dask cluster. Nothing passes through a file system."""
 
-import warnings
-from concurrent.futures import Future
-from contextlib import suppress
+import logging
+import ssl
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from typing import Any
 
+import dask.config
 import distributed
 
 from textcat_cli.errors import ConfigError, TextcatError
-from textcat_cli.experiment.store import METHOD
+from textcat_cli.experiment.cluster_checks import scheduler_fault
+from textcat_cli.experiment.cluster_workers import WorkerDiedError, Workers
 from textcat_cli.experiment.tasks import Failure, Outcome, Task, perform
 from textcat_cli.experiment.workload import Workload
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 20
+# One more than for local processes, since a cluster also loses workers through no fault of a task.
+ATTEMPTS = 3
+MOST_WORKERS = 4096
+
+_CERTIFICATES = (
+    "Name the files in Dask's configuration, under distributed.comm.tls: "
+    "ca-file, client.cert and client.key."
+)
+
+
+class _Client(distributed.Client):
+    """Closes itself if it cannot connect. Left to the garbage collector, it can block the next."""
+
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)  # type: ignore[no-untyped-call]
+        except BaseException:
+            self.close()  # type: ignore[no-untyped-call]
+            raise
 
 
 class _Holder(distributed.WorkerPlugin):
@@ -35,54 +57,58 @@ def _perform(task: Task, holder: str) -> Outcome:
 class Cluster:
     def __init__(self, address: str) -> None:
         self._address, self._holder = address, ""
-        try:
-            self._client: Any = distributed.Client(
-                address, timeout=CONNECT_SECONDS, set_as_default=False
-            )
-        except ValueError as error:
-            raise ConfigError(f"--scheduler {address}: {error}. Use tcp://HOST:PORT.") from None
-        except OSError:
-            raise TextcatError(
-                f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} seconds. "
-                "Start one with `dask scheduler`, and check the address."
-            ) from None
-        try:
-            self.slots = 2 * self._count_workers()  # one task running and one on its way
-        except BaseException:
-            self.close()
-            raise
+        with ExitStack() as stack:
+            # A task may carry SVD coordinates, and their size is no mistake to warn of.
+            quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+            stack.enter_context(dask.config.set(quiet))
+            # Dask logs a traceback for a lost connection, which has a message of its own here.
+            log = logging.getLogger("distributed.client")
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
+            # A thread waits for each task under way. They end once the client is closed.
+            self._threads = stack.enter_context(ThreadPoolExecutor(MOST_WORKERS))
+            self._client = _connect(address)
+            stack.callback(self._client.close)
+            self._check_scheduler()
+            self._workers = Workers(self._client)
+            self._cleanup = stack.pop_all()
+
+    @property
+    def slots(self) -> int:
+        """A task for each worker there is now. With none, one task waits for the first."""
+        return max(len(self._workers), 1)
 
     def share(self, workload: Workload) -> None:
         self._holder = f"textcat-{self._client.id}"
-        self._client.register_plugin(_Holder(workload), name=self._holder)
-
-    def submit(self, task: Task) -> Future[Outcome]:
-        future: Future[Outcome] = Future()
-
-        def relay(theirs: Any) -> None:
-            try:
-                future.set_result(theirs.result())
-            except distributed.KilledWorker:
-                future.set_result(Outcome([Failure(task.recipes, "it kept killing its workers")]))
-            except BaseException as error:  # noqa: BLE001 - handed to the thread that waits
-                future.set_exception(self._lost(error))
-
         try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")  # SVD coordinates
-                theirs = self._client.submit(_perform, task, self._holder, pure=False)
+            self._client.register_plugin(_Holder(workload), name=self._holder)
         except Exception as error:
             raise self._lost(error) from error
-        theirs.add_done_callback(relay)
-        return future
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        return self._threads.submit(self._perform, task)
 
     def close(self) -> None:
-        if self._holder and self._client.status == "running":
-            with suppress(OSError):  # the scheduler has gone, and its copy with it
-                self._client.unregister_worker_plugin(self._holder)
-        self._client.close()
+        with self._cleanup:
+            self._workers.close()
+            if self._holder and self._client.status == "running":
+                with suppress(OSError):  # the scheduler has gone, and its copy with it
+                    self._client.unregister_worker_plugin(self._holder)
 
-    def _count_workers(self) -> int:
+    def _perform(self, task: Task) -> Outcome:
+        for _ in range(ATTEMPTS):
+            try:
+                return self._workers.call(_perform, task, self._holder)
+            except WorkerDiedError:
+                continue
+            except BaseException as error:  # asyncio's CancelledError is no Exception
+                raise self._lost(error) from error
+        reason = f"its worker died {ATTEMPTS} times. If memory ran out, give each worker more."
+        return Outcome([Failure(task.recipes, reason)])
+
+    def _check_scheduler(self) -> None:
+        if fault := scheduler_fault(self._client):
+            raise TextcatError(f"the scheduler at {self._address} {fault}")
         try:
             self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
@@ -91,21 +117,33 @@ class Cluster:
                 f"Start some with `dask worker {self._address} --nthreads 1`."
             ) from None
 
-        def method() -> int:  # nested, so that it travels even to a worker without textcat
-            from textcat_cli.experiment import store
-
-            return store.METHOD
-
-        versions = self._client.run(method, on_error="return")
-        for worker, version in versions.items():
-            if version != METHOD:
-                raise TextcatError(
-                    f"the worker {worker} lacks this version of textcat. Install it there."
-                )
-        return len(versions)
-
     def _lost(self, error: BaseException) -> TextcatError:
         return TextcatError(
             f"lost the cluster at {self._address} ({type(error).__name__}). "
             "Finished cells are kept: run the same command again when it is back."
         )
+
+
+def _connect(address: str) -> Any:
+    try:
+        return _Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except TypeError:  # Dask's answer to an encrypted address when it has no certificates
+        raise ConfigError(f"--scheduler {address} needs certificates. {_CERTIFICATES}") from None
+    except (FileNotFoundError, PermissionError, ssl.SSLError) as error:
+        raise ConfigError(
+            f"--scheduler {address}: cannot load the certificates ({error}). {_CERTIFICATES}"
+        ) from None
+    except ValueError as error:
+        raise ConfigError(f"--scheduler {address}: {error}. Use tcp://HOST:PORT.") from None
+    except RuntimeError as error:  # as when Dask's configuration requires encryption
+        raise ConfigError(f"--scheduler {address}: {error}.") from None
+    except OSError as error:
+        if isinstance(error.__cause__ or error.__context__, ssl.SSLCertVerificationError):
+            raise TextcatError(
+                f"the scheduler at {address} has a certificate that the ca-file does not vouch "
+                f"for. {_CERTIFICATES}"
+            ) from None
+        raise TextcatError(
+            f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} seconds. "
+            "Start one with `dask scheduler`, and check the address, with its tcp:// or tls://."
+        ) from None

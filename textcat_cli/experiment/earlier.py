@@ -12,7 +12,7 @@ from textcat_cli.experiment.store import Store
 from textcat_cli.files import replacing, write_text
 
 EARLIER = "earlier"
-_RESULTS = ("scores.csv", "summary.csv", "best.csv", "report.html")
+_RESULTS = ("scores.csv", "summary.csv", "best.csv", "repeats.csv", "report.html")
 _FRESH = ".textcat-fresh"
 
 
@@ -53,14 +53,15 @@ def keep_earlier_results(folder: Path, new: Manifest) -> None:
     try:
         old = read_manifest(folder)
     except DataError:
-        what, old = "results that this textcat cannot read", None
+        old = None
+    if old is None:
+        what = "results that this textcat cannot read"
+    elif old.corpus.key != new.corpus.key:
+        what = "results for another corpus, split or set of categories"
+    elif {entry.cell for entry in old.cells} & {entry.cell for entry in new.failed}:
+        what = "results for cells that have now failed"
     else:
-        if old.corpus.key != new.corpus.key:
-            what = "results for another corpus, split or set of categories"
-        elif {entry.cell for entry in old.cells} & {entry.cell for entry in new.failed}:
-            what = "results for cells that have now failed"
-        else:
-            return
+        return
     warn(f"{folder} held {what}. They are kept in {_copy(folder, old)}")
 
 
