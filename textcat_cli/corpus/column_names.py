@@ -38,7 +38,8 @@ def likely_names(options: CorpusOptions) -> list[str]:
 def is_header(line: str, names: Iterable[str] = ALL_USUAL) -> bool:
     """Whether a line of text holds two of these column names, between any usual separators."""
     folded = set(map(fold, names))
-    return sum(fold(cell.strip('" \r\n')) in folded for cell in re.split("[\t,;|]", line)) > 1
+    cells = re.split('[\t,;|]|" "', line)  # R parts quoted names by a space
+    return sum(fold(cell.strip('" \r\n')) in folded for cell in cells) > 1
 
 
 def usual_groups(columns: Sequence[str], key: str) -> Iterator[list[int]]:

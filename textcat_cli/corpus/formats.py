@@ -23,7 +23,6 @@ REMEMBERED_KEYS = frozenset(
 
 # Files that only their own program reads, and how to get the documents out of each.
 _FOREIGN = {
-    (".spacy",): "spaCy's DocBin. Write each `doc.to_json()` on a line of a .jsonl file",
     (
         ".pkl",
         ".pickle",
@@ -57,6 +56,7 @@ FORMATS = {
         Format("fasttext", ("label_prefix", "label_separator", "encoding"), (".ft", ".fasttext")),
         Format("text", ("label_prefix", "encoding")),
         Format("arff", (*COLUMN_KEYS, "encoding"), (".arff",)),
+        Format("spacy", (), (".spacy",)),
         Format("annif", ("encoding",)),
         _table("csv", "delimiter", "quote", "encoding"),
         _table("tsv", "delimiter", "quote", "encoding"),

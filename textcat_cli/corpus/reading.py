@@ -15,6 +15,7 @@ from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.preparing import keep_labelled, prepare
 from textcat_cli.corpus.readers.annif import open_annif
 from textcat_cli.corpus.readers.arff import looks_like_arff, open_arff
+from textcat_cli.corpus.readers.doc_bin import open_doc_bin
 from textcat_cli.corpus.readers.folder import open_folder
 from textcat_cli.corpus.readers.json_objects import looks_like_json, open_json
 from textcat_cli.corpus.readers.lines import (
@@ -39,6 +40,7 @@ _READERS = {
     "text": open_lines,
     "arff": open_arff,
     "annif": open_annif,
+    "spacy": open_doc_bin,
 }
 
 

@@ -6,6 +6,7 @@ A module's `recognise` looks at a file's first rows. If they are that tool's, it
 
 from textcat_cli.corpus.exports import (
     annif,
+    data_frames,
     doccano,
     label_studio,
     orange,
@@ -17,7 +18,7 @@ from textcat_cli.corpus.exports import (
 from textcat_cli.corpus.exports.export import Export
 from textcat_cli.corpus.sampling import Sample
 
-_TOOLS = (survey, orange, label_studio, prodigy, spacy, doccano, annif, r)
+_TOOLS = (survey, orange, label_studio, prodigy, spacy, doccano, annif, data_frames, r)
 
 
 def recognise(sample: Sample) -> Export:

@@ -4,9 +4,18 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from textcat_cli.corpus.column_names import ends_in_text, likely_names
-from textcat_cli.corpus.exports.export import objects_in
+from textcat_cli.corpus.exports.export import Export, objects_in
 from textcat_cli.corpus.options import CorpusOptions
+from textcat_cli.corpus.sampling import Sample
 from textcat_cli.tables.table import fold
+
+
+def recognise(sample: Sample) -> Export | None:
+    """With orient="values", each row is a list, and its columns have only their numbers."""
+    if not sample.objects or not isinstance(first := sample.objects[0], list):
+        return None
+    numbers = list(range(1, len(first) + 1))
+    return Export("pandas", flatten=lambda row, purpose: [_named(numbers, row)])
 
 
 def rows_in(values: Sequence[Any], options: CorpusOptions) -> Iterable[Any] | None:

@@ -13,7 +13,7 @@ from textcat_cli.corpus.exports.export import Export, objects_in
 from textcat_cli.corpus.exports.votes import settle
 from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.sampling import Sample
-from textcat_cli.errors import some, warn
+from textcat_cli.errors import DataError, some, warn
 
 _BOOKKEEPING = (
     *("annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement"),
@@ -30,6 +30,8 @@ _MARKS = {
 }
 # The kinds of result that can label a whole document.
 _KINDS = ("choices", "taxonomy", "rating")
+# Stands for the control where a file's first tasks show none.
+_ANY_CONTROL = "annotations"
 
 
 def recognise(sample: Sample) -> Export | None:
@@ -40,8 +42,9 @@ def recognise(sample: Sample) -> Export | None:
         text = tuple(dict.fromkeys(key for task in tasks for key in task["data"]))
         # The user may mean labels that were imported with the tasks.
         imported = set(sample.options.label_columns) & set(text) - set(controls)
-        if imported or not any(map(_annotations, tasks)):
+        if imported or not any(task.keys() & {"annotations", "completions"} for task in tasks):
             return Export("Label Studio", text, flatten=partial(_rows, controls=()))
+        controls = controls or sample.options.label_columns or (_ANY_CONTROL,)
         return Export(
             "Label Studio",
             text,
@@ -69,7 +72,8 @@ def _as_task(value: Any) -> dict[str, Any] | None:
         return None
     if "result" in value and isinstance(task := value.get("task"), dict):
         value = task | {"annotations": [value]}
-    is_ours = value.keys() & {"annotations", "completions", "predictions"} or len(value) == 1
+    is_ours = value.keys() & {"annotations", "completions", "predictions"}
+    is_ours = is_ours or value.keys() <= {"id", "data", "meta"}
     return value if is_ours and isinstance(value.get("data"), dict) else None
 
 
@@ -104,11 +108,24 @@ def _rows(value: Any, purpose: Purpose, controls: tuple[str, ...]) -> Iterator[A
     for one in annotations:
         overruled = "overruled" if has_truth and not one.get("ground_truth") else None
         results = _results(one)
-        if late := results.keys() - controls:
+        if controls == (_ANY_CONTROL,):
+            results = {_ANY_CONTROL: _only_result(one, results)}
+        elif late := results.keys() - controls:
             warn(f"Label Studio's controls {some(sorted(late))} are not read. See `labels`.")
         yield row | results | {"last_action": _fault(one) or overruled}
     if not annotations:
         yield row | {"last_action": "unannotated"}
+
+
+def _only_result(annotation: dict[str, Any], results: dict[str, list[Any]]) -> list[Any]:
+    if len(results) > 1:
+        raise DataError(
+            f"the labels may be in Label Studio's controls {some(map(repr, results))}. "
+            "Choose one with `--set corpus.labels=NAME`."
+        )
+    # Spans are handed on, to be refused as such.
+    spans = [result.get("value") for result in objects_in(annotation.get("result"))]
+    return next(iter(results.values()), spans)
 
 
 def _fault(annotation: dict[str, Any]) -> str | None:

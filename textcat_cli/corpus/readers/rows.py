@@ -77,6 +77,8 @@ def _part(value: Any, where: str) -> Part:
 
 
 def _as_text(value: Any, where: str) -> str:
+    if isinstance(value, list) and len(value) == 1:  # R writes a single value as a list of one
+        value = value[0]
     if isinstance(value, list | dict):
         raise DataError(
             f"{where}: found {json.dumps(value)[:40]} where one text or number belongs. "

@@ -1,0 +1,150 @@
+"""Warnings and refusals for what would spoil a study."""
+
+import json
+
+import pytest
+
+WORDS = ["invoice", "parcel", "password", "refund", "courier"]
+
+
+def rows(make, count=60):
+    return "text,label\n" + "".join(",".join(make(n, "ab"[n % 2])) + "\n" for n in range(count))
+
+
+def plain(n, label):
+    return f"{WORDS[n % 5]} number {n}", label
+
+
+@pytest.fixture
+def said(textcat, write):
+    def said(content, *overrides, name="t.csv", status=0):
+        flags = (word for override in overrides for word in ("--set", override))
+        return textcat("data", "info", write(name, content), *flags, status=status).stderr
+
+    return said
+
+
+def test_a_clean_file_gets_no_warning(said):
+    assert said(rows(plain)) == ""
+
+
+@pytest.mark.parametrize("pattern", ["note {n} [{label}]", "{label}: note {n}", "笔记{label}号{n}"])
+def test_labels_that_leak_into_the_texts(said, pattern):
+    def leaking(n, label):
+        name = {"a": "card_lost", "b": "退款"}[label]
+        return pattern.format(n=n, label=name.replace("_", " ").upper()), name
+
+    assert "100% of the texts hold their own label" in said(rows(leaking))
+
+
+def test_words_that_are_in_every_text_or_in_some_are_no_leak(said):
+    assert said(rows(lambda n, label: (f"a or b {n}", label))) == ""
+    assert said(rows(lambda n, label: (f"{label * (n < 30)} note {n}", label))) == ""
+
+
+def test_ids_given_as_labels_are_refused_until_the_user_insists(said):
+    ids = rows(lambda n, _: (f"note {n}", f"c{n % 700}"), 1000)
+    refusal = said(ids, "corpus.test=0", status=1)
+    assert "most categories have one document" in refusal
+    assert "--set categories=700" in refusal
+    assert "Error" not in said(ids, "corpus.test=0", "categories=700")
+    assert "as when ids are given as labels" in said(rows(lambda n, _: (f"note {n}", f"c{n}")))
+
+
+def test_a_long_tail_of_tags_is_no_column_of_ids(said):
+    tags = rows(lambda n, label: (f"note {n}", f"t{n}" if n < 250 else label), 1500)
+    assert "ids" not in said(tags).rpartition("t.csv")[2]
+
+
+def test_ids_named_as_the_text(said):
+    content = "ticket,details,label\n" + "".join(f"T-{n},a b {n},{n % 2}\n" for n in range(60))
+    assert "'ticket', which holds numbers or ids" in said(content, "corpus.text=ticket")
+
+
+def test_a_short_text_beside_a_much_longer_one(said):
+    body = "".join(f"a {n},a much longer story number {n},{'xy'[n % 2]}\n" for n in range(60))
+    assert "'details' holds much longer texts" in said("summary,details,label\n" + body)
+
+
+@pytest.mark.parametrize(
+    ("labels", "warned"),
+    [
+        (["a", "b", "-1"], True),
+        (["0", "1", "2", "-1"], True),
+        (["a", "b", "NA"], True),
+        (["a", "b", "Unlabeled"], True),
+        (["-1", "1"], False),
+        (["-1", "0", "+1"], False),
+        (["-2", "-1", "0", "1", "2"], False),
+        (["racism", "none"], False),
+    ],
+)
+def test_placeholders_for_not_labelled(said, labels, warned):
+    content = rows(lambda n, _: (f"note{n}x y", labels[n % len(labels)]))
+    assert ('"not labelled"' in said(content)) == warned
+
+
+def test_a_test_file_whose_every_label_is_minus_one(said, write):
+    write("test.csv", rows(lambda n, _: (f"other {n}", "-1")))
+    assert "leave this file out" in said(rows(plain), "corpus.test=test.csv")
+
+
+def test_a_folder_named_unsup_and_the_way_to_leave_it_out(textcat, write):
+    for n in range(30):
+        write(f"reviews/{['pos', 'neg', 'unsup'][n % 3]}/{n}.txt", f"review {n}")
+    advice = 'corpus.rename={"unsup": null}'
+    assert advice in textcat("data", "info", "reviews").stderr
+    result = textcat("data", "info", "reviews", "--set", advice, "--json")
+    assert json.loads(result.stdout)["categories"].keys() == {"pos", "neg"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "advice"),
+    [
+        (["1", "1.0", "2"], "'1' / '1.0'"),
+        (["1 0 0", "0 1 0"], "`label_separator: ' '` and name them in `label_names`"),
+        (["x|y", "y|z", "x|z"], "`label_separator: '|'`"),
+        (["[x]", '"[x, y]"'], "`label_separator: ','`"),
+        (["['x']", "['y"], "cut short"),
+    ],
+)
+def test_labels_that_were_probably_misread(said, labels, advice):
+    assert advice in said(rows(lambda n, _: (f"note{n}w v", labels[n % len(labels)])))
+
+
+def test_html_gets_a_warning_until_markup_is_set(said):
+    mail = rows(lambda n, label: (f"<div><p>note {n}</p></div>", label))
+    assert "`markup: html`" in said(mail)
+    assert said(mail, "corpus.markup=html") == said(mail, "corpus.markup=none") == ""
+
+
+@pytest.mark.parametrize(("text", "cause"), [(" ", "every text is empty"), ("Hi", "are the same")])
+def test_texts_with_nothing_to_learn_are_refused_as_such(textcat, write, text, cause):
+    write("t.csv", rows(lambda n, label: (text, label)))
+    refusal = textcat("train", "t.csv", "--out", "m", status=1).stderr
+    assert cause in refusal
+    assert "fold" not in refusal
+
+
+@pytest.mark.parametrize(
+    ("line", "labels", "warning"),
+    [
+        ("__label__a,__label__c my parcel", {"a", "c"}, "a label ends at the comma"),
+        ("__label__a__label__c my parcel", {"a", "c"}, "the next prefix"),
+        ("__label__b, my invoice", {"b"}, "a label ends at the comma"),
+        ("__label__a,my parcel", {"a,my"}, "Put a space between a label and its text"),
+    ],
+)
+def test_commas_in_fasttext_labels(textcat, write, line, labels, warning):
+    write("t.txt", "".join(f"{line} {n}\n__label__z other {n}\n" for n in range(10)))
+    result = textcat("data", "info", "t.txt", "--json")
+    assert json.loads(result.stdout)["categories"].keys() == {"z", *labels}
+    assert result.stderr.count(warning) == 1
+
+
+@pytest.mark.parametrize("prefix", ["#", "__class__", "label:"])
+@pytest.mark.parametrize("name", ["t.txt", "t.ft"])
+def test_another_prefix_is_pointed_to_its_option(said, name, prefix):
+    content = "".join(f"{prefix}{'ab'[n % 2]} my parcel {n}\n" for n in range(30))
+    assert f"corpus.label_prefix={prefix}'" in said(content, name=name, status=1)
+    assert said(content, f"corpus.label_prefix={prefix}", name=name) == ""
