@@ -10,7 +10,7 @@ from sklearn.preprocessing import Normalizer
 from sklearn.utils import estimator_checks
 
 import textcat_cli
-from textcat_cli.classifiers import MBR, SVM, Logistic, NaiveBayes, NeuralNet
+from textcat_cli.classifiers import MBR, SVM, KernelRidge, Logistic, NaiveBayes, NeuralNet
 from textcat_cli.features import SVD, TermCounter, Weighting
 
 X = np.random.default_rng(0).integers(0, 4, (30, 6))
@@ -27,7 +27,16 @@ EXPECTED_FAILURES = {
 
 @pytest.mark.filterwarnings("ignore::textcat_cli.TextcatWarning")
 @estimator_checks.parametrize_with_checks(
-    [MBR(3), NeuralNet("8x8", 2, 0.05), SVM(), Logistic(), NaiveBayes(), Weighting(), SVD(2)],
+    [
+        MBR(3),
+        NeuralNet("8x8", 2, 0.05),
+        SVM(),
+        KernelRidge(),
+        Logistic(),
+        NaiveBayes(),
+        Weighting(),
+        SVD(2),
+    ],
     expected_failed_checks=lambda estimator: EXPECTED_FAILURES.get(type(estimator), {}),
 )
 def test_scikit_learns_checks(estimator, check):

@@ -9,16 +9,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 from sklearn.svm import LinearSVC
 
-from textcat_cli.classifiers import MBR, SVM, Logistic, NaiveBayes, NeuralNet
-from textcat_cli.classifiers.base import CLASSIFIERS
+from textcat_cli.classifiers import MBR, SVM, KernelRidge, Logistic, NaiveBayes, NeuralNet
 from textcat_cli.features import SVD, TermCounter, Weighting
 
+ESTIMATORS = [MBR, NeuralNet, SVM, KernelRidge, Logistic, NaiveBayes]
 RANDOM = np.random.default_rng(0)
 VECTORS = sparse.random_array((120, 15), density=0.3, rng=0, format="csr")
 CLASSES = (VECTORS @ RANDOM.normal(size=(15, 3))).argmax(axis=1)
 
 
-@pytest.mark.parametrize("kind", CLASSIFIERS.values())
+@pytest.mark.parametrize("kind", ESTIMATORS)
 def test_each_works_in_a_users_pipeline(kind, stories):
     texts, labels = zip(*stories(90), strict=True)
     reduction = Normalizer() if kind().needs_terms else SVD(8)
@@ -35,7 +35,7 @@ def test_grid_search_and_per_category_weights_compose(stories):
     assert search.fit(texts, labels).best_score_ > 0.6  # chance is a third
 
 
-@pytest.mark.parametrize("kind", CLASSIFIERS.values())
+@pytest.mark.parametrize("kind", ESTIMATORS)
 def test_categories_with_no_documents_or_all_of_them(kind):
     labels = np.column_stack([CLASSES == 0, np.zeros(120), np.ones(120)]).astype(int)
     assert kind().fit(VECTORS, labels).predict(VECTORS).sum(axis=0)[1:].tolist() == [0, 120]

@@ -51,13 +51,14 @@ def test_a_long_text_is_the_mean_of_its_chunks(tiny):
 def test_every_classifier_with_svd_and_in_an_ensemble(textcat, study, tiny, rows, monkeypatch):
     shutil.copytree(tiny, "tiny")
     config = study(
-        "[{encoder: tiny, classifier: [mbr, neural, svm, logistic], reduction: [none, svd], k: 20},"
+        "[{encoder: tiny, classifier: [mbr, neural, svm, logistic, kernel],"
+        "  reduction: [none, svd], k: 20},"
         " {classifier: ensemble, reduction: none,"
         "  members: [svm, {classifier: svm, encoder: tiny}]}]"
     )
     textcat("run", config, "--out", "first", "--jobs", 1, "--no-report")
     summary = [row for row in rows("first/summary.csv") if row["split"] == "test"]
-    assert len(summary) == 9
+    assert len(summary) == 11
     assert min(float(row["accuracy"]) for row in summary) > 0.5
     assert {(row["local"], row["global"]) for row in summary if row["classifier"] == "mbr"} == {
         ("", "")
@@ -72,7 +73,7 @@ def test_every_classifier_with_svd_and_in_an_ensemble(textcat, study, tiny, rows
 
 def test_the_model_file_needs_neither_the_encoder_nor_the_cache(textcat, study, tiny):
     shutil.copytree(tiny, "tiny")
-    trained = textcat_cli.train(study("[{encoder: tiny, classifier: svm}]"), "m.model", jobs=1)
+    trained = textcat_cli.train(study("[{encoder: tiny, classifier: kernel}]"), "m.model", jobs=1)
     texts = ["wheat harvest crop said", "crude refinery barrel", ""]
     expected = list(trained.predictions(texts))
     shutil.rmtree("tiny")

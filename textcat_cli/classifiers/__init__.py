@@ -3,19 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from textcat_cli.classifiers import fine_tuned, linear, mbr, neural  # noqa: F401 - they register
+# Importing a classifier's module registers it.
+from textcat_cli.classifiers import fine_tuned, kernel, linear, mbr, neural  # noqa: F401
 
 if TYPE_CHECKING:
     from textcat_cli.classifiers.estimators import (
         MBR,
         SVM,
         Categoriser,
+        KernelRidge,
         Logistic,
         NaiveBayes,
         NeuralNet,
     )
 
-__all__ = ["MBR", "SVM", "Categoriser", "Logistic", "NaiveBayes", "NeuralNet"]
+__all__ = ["MBR", "SVM", "Categoriser", "KernelRidge", "Logistic", "NaiveBayes", "NeuralNet"]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,7 +17,7 @@ from sklearn.utils.validation import (
 )
 
 from textcat_cli.arrays import Floats, Vectors
-from textcat_cli.classifiers import base, linear, mbr, neural
+from textcat_cli.classifiers import base, kernel, linear, mbr, neural
 from textcat_cli.features.options import check_options
 
 
@@ -89,6 +89,10 @@ class SVM(Categoriser, linear.SVM):
 
 class Logistic(Categoriser, linear.Logistic):
     __doc__ = linear.Logistic.__doc__
+
+
+class KernelRidge(Categoriser, kernel.KernelRidge):
+    __doc__ = kernel.KernelRidge.__doc__
 
 
 class NaiveBayes(Categoriser, linear.NaiveBayes):

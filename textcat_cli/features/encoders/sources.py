@@ -43,11 +43,11 @@ class Pretrained:
 
     @classmethod
     def find(cls, name: str) -> "Pretrained":
-        """Resolve a recommended word, a folder's absolute path, or `model[@revision]`."""
-        folder = Path(name)
+        """Resolve a recommended word, a folder, or `model[@revision]`."""
+        folder = Path(name).resolve()
         model, _, revision = name.partition("@")
         on_hub = model.count("/") == 1 and not model.startswith((".", "/", "~"))
-        if not (name in RECOMMENDED or on_hub or (folder.is_absolute() and folder.is_dir())):
+        if not (name in RECOMMENDED or on_hub or folder.is_dir()):
             raise ConfigError(
                 f"there is no encoder {name!r}. Name english, multilingual, a folder that exists, "
                 "or a model on the Hugging Face hub with its owner, as in intfloat/e5-small-v2."
@@ -55,7 +55,7 @@ class Pretrained:
         require_extra()
         if name in RECOMMENDED:
             return cls(*RECOMMENDED[name], word=name)
-        if folder.is_absolute():
+        if folder.is_dir():
             check_files(folder, name)
             return cls(folder.name, _digest(folder), folder)
 

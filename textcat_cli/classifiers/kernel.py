@@ -1,0 +1,90 @@
+"""Kernel ridge regression on the labels. It suits an encoder's dense vectors."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from scipy import special
+
+from textcat_cli.arrays import Flags, Floats, Indices, Vectors
+from textcat_cli.classifiers.base import Categoriser, dense
+from textcat_cli.features.reduction import squared_lengths
+
+# One solve takes the square of its documents in memory (0.6 GB here), and the cube in time.
+MOST_DOCUMENTS = 12_000
+BLOCK_VALUES = 4_000_000  # similarities are computed this many at a time
+
+
+class KernelRidge(Categoriser, name="kernel"):
+    """Each category's 0 or 1 is fitted as f(x) = Σ aᵢ exp(−gamma ‖x − xᵢ‖² / s).
+
+    The coefficients are a = (K + alpha I)⁻¹ y, where K is that kernel between training documents.
+    s is their mean squared distance, so that `gamma` means the same for every encoder.
+    The score is sigmoid(4 f − 2), which is on the SVM's scale for ensembles.
+    A corpus of more than 12,000 documents is covered by random parts of that size, whose fits are
+    averaged (Zhang, Duchi and Wainwright 2015).
+    """
+
+    learned = ("vectors_", "coefficients_", "spread_")
+    saved_options = ("gamma", "alpha", "seed")
+
+    def __init__(
+        self,
+        gamma: Annotated[float, Field(gt=0, le=1000)] = 1.0,
+        alpha: Annotated[float, Field(ge=0.01, allow_inf_nan=False)] = 0.1,
+        seed: int = 0,
+    ) -> None:
+        self.gamma, self.alpha, self.seed = gamma, alpha, seed
+
+    def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
+        exact = vectors.astype(np.float64)
+        spread = 2 * float(squared_lengths(exact).mean() - np.sum(exact.mean(axis=0) ** 2))
+        self.vectors_, self.spread_ = vectors, spread if spread > 1e-4 else 1.0
+        self.coefficients_ = np.zeros(labels.shape, np.float32)
+        parts = self._parts(len(labels))
+        for rows in parts:
+            self.coefficients_[rows] += self._solve(vectors[rows], labels[rows]) / len(parts)
+
+    def scores(self, vectors: Vectors) -> Floats:
+        # In double precision, so that a document scores the same alone as in any batch.
+        known, coefficients = (a.astype(np.float64) for a in (self.vectors_, self.coefficients_))
+        fitted = np.empty((vectors.shape[0], coefficients.shape[1]))
+        for block in _blocks(len(fitted), known.shape[0]):
+            fitted[block] = self._kernel(vectors[block].astype(np.float64), known) @ coefficients
+        return np.asarray(special.expit(4 * fitted - 2))
+
+    def slopes(self, vector: Vectors, category: int) -> Floats:
+        pulls = self._kernel(vector, self.vectors_)[0] * self.coefficients_[:, category]
+        gradient = self.vectors_.T @ pulls - pulls.sum() * dense(vector)[0]
+        return np.asarray(4 * 2 * self.gamma / self.spread_ * gradient)
+
+    def _parts(self, documents: int) -> list[Indices]:
+        """The parts overlap, so that one document over the limit does not halve them."""
+        order = np.random.default_rng(self.seed).permutation(documents)
+        count = math.ceil(documents / MOST_DOCUMENTS)
+        starts = (documents * part // count for part in range(count))
+        return [np.sort(np.roll(order, -start)[:MOST_DOCUMENTS]) for start in starts]
+
+    def _solve(self, vectors: Vectors, labels: Flags) -> Floats:
+        from scipy import linalg
+
+        size = len(labels)
+        system = np.zeros((size, size), np.float32)
+        for block in _blocks(size, size):  # only the lower triangle is read
+            system[block, : block.stop] = self._kernel(vectors[block], vectors[: block.stop])
+        np.fill_diagonal(system, 1 + self.alpha)
+        factors = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
+        return np.asarray(linalg.cho_solve(factors, labels.astype(np.float32), check_finite=False))
+
+    def _kernel(self, rows: Vectors, columns: Vectors) -> Floats:
+        values = dense(rows @ columns.T)
+        values -= (squared_lengths(rows) / 2).astype(values.dtype)[:, None]
+        values -= (squared_lengths(columns) / 2).astype(values.dtype)
+        values *= 2 * self.gamma / self.spread_
+        return np.asarray(np.exp(np.minimum(values, 0, out=values), out=values))
+
+
+def _blocks(rows: int, columns: int) -> list[slice]:
+    step = max(1, BLOCK_VALUES // columns)
+    return [slice(start, start + step) for start in range(0, rows, step)]
