@@ -27,6 +27,7 @@ bench: corpus $(VENV)/installed-dev ## Speed and memory, beside scikit-learn
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.text
+	$(BIN)/python -m benchmarks.report
 
 test: lint ## ruff, mypy, the direction of imports, and pytest
 	$(BIN)/pytest --numprocesses auto

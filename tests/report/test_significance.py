@@ -134,3 +134,13 @@ def test_tables_of_different_shapes_are_refused():
     truth, first, _ = sample(7)
     with pytest.raises(ValueError, match="same shape"):
         intervals(truth, first[:, :1])
+
+
+@pytest.mark.parametrize("documents", [63, 64, 16_384])
+@pytest.mark.parametrize("score", ["macro_f1", "weighted_pr_mean"])
+def test_narrow_counts_never_overflow(documents, score):
+    truth = np.ones((documents, 2), bool)
+    worse = truth.copy()
+    worse[:3, 0] = False
+    # Of the eight ways to swap three documents, two leave the difference as large.
+    assert adjusted_p(truth, [truth], [[worse]], score) == pytest.approx([0.25], abs=0.03)

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from textcat_cli.arrays import Flags, Floats
+from textcat_cli.arrays import Flags, Floats, Indices
 
 ScoreName = Literal[
     "micro_precision", "micro_recall", "micro_f1", "macro_f1", "weighted_pr_mean", "accuracy"
@@ -19,6 +19,16 @@ def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
     part, whole = np.broadcast_arrays(part, whole)
     quotient: Floats = np.divide(part, whole, out=np.zeros(part.shape), where=whole != 0)
     return quotient
+
+
+def decisions(truth: Flags, predicted: Flags) -> tuple[Indices, Indices, Indices]:
+    """The document, category and kind of each decision: 0 is tp, 1 is fp and 2 is fn.
+
+    True negatives fill nearly all of a wide table, and are left out.
+    """
+    documents, categories = np.divmod(np.flatnonzero(truth | predicted), truth.shape[1])
+    is_true, is_predicted = (flags[documents, categories] != 0 for flags in (truth, predicted))
+    return documents, categories, ~is_true + 2 * ~is_predicted
 
 
 @dataclass(frozen=True)
@@ -38,14 +48,10 @@ class Tally:
 
     @classmethod
     def of(cls, truth: Flags, predicted: Flags) -> "Tally":
-        tp = np.count_nonzero(truth & predicted, axis=0)
-        return cls(
-            tp=tp,
-            fp=np.count_nonzero(predicted, axis=0) - tp,
-            fn=np.count_nonzero(truth, axis=0) - tp,
-            exact=np.asarray(np.count_nonzero((truth == predicted).all(axis=1))),
-            documents=np.asarray(len(truth)),
-        )
+        documents, categories, kinds = decisions(truth, predicted)
+        tp, fp, fn = (np.bincount(categories[kinds == k], None, truth.shape[1]) for k in range(3))
+        inexact = np.count_nonzero(np.bincount(documents[kinds > 0]))
+        return cls(tp, fp, fn, np.asarray(len(truth) - inexact), np.asarray(len(truth)))
 
     @property
     def support(self) -> NDArray[Any]:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from textcat_cli.arrays import Flags, Floats
-from textcat_cli.metrics.scoring import SCORE_NAMES, ScoreName, Tally, ratio
+from textcat_cli.metrics.scoring import SCORE_NAMES, ScoreName, Tally, decisions, ratio
 
 RESAMPLES = 2_000
 ALPHA = 0.05
@@ -124,10 +124,7 @@ class _Outcomes:
         # Imported here, as every metrics command loads this module, and most need no SciPy.
         from scipy import sparse
 
-        # True negatives fill nearly all of a wide table and count nowhere, so they are skipped.
-        documents, categories = np.divmod(np.flatnonzero(truth | predicted), truth.shape[1])
-        is_true, is_predicted = (flags[documents, categories] != 0 for flags in (truth, predicted))
-        kinds = np.select([~is_true, ~is_predicted], [1, 2])  # 0 is tp, 1 is fp and 2 is fn
+        documents, categories, kinds = decisions(truth, predicted)
         exact = np.flatnonzero(np.bincount(documents[kinds > 0], minlength=len(truth)) == 0)
         # The other scores pool the categories anyway; with hundreds, doing it now is quicker.
         width = truth.shape[1] if score in (None, *_MEANS_OVER_CATEGORIES) else 1
@@ -198,24 +195,29 @@ def _swapped_by_category(
     """`_swapped` for a mean over categories, in a form that is quick with hundreds of them.
 
     A swap leaves each category's support as it is, so only tp and fp need following. A category
-    in which neither side has a true positive scores 0 under every swap, and is skipped.
+    adds nothing to any difference if the two sides agree on it, or if neither has a true positive.
     """
     ours, theirs = (_tally(side.total, len(swaps)) for side in (one, other))
-    live = np.flatnonzero(ours.tp[0] + theirs.tp[0])
-    support = ours.support[0]
+    change, support = other.table - one.table, ours.support[0]
+    disputed = np.bincount(change.indices, minlength=change.shape[0])[:-1].reshape(3, -1).any(0)
+    live = np.flatnonzero(disputed & (ours.tp[0] + theirs.tp[0] > 0))
+    # No sum below is over twice the number of documents, and narrow numbers add faster.
+    narrow = np.min_scalar_type(-2 * len(swaps) - 1)
     importance = support if weights is None else np.asarray(weights)
     importance = np.ones(len(support)) if score == "macro_f1" else importance
-    shares, support = ratio(importance[live], importance.sum()), support[live, None].astype(float)
+    shares, support = ratio(importance[live], importance.sum()), support[live, None].astype(narrow)
     rows = np.concatenate([live, live + len(importance)])
 
     def mean(counts: NDArray[Any]) -> Floats:
         tp, fp = np.split(counts, 2)
         if score == "macro_f1":
             return np.asarray(2 * shares @ (tp / (support + (tp + fp))))
-        return np.asarray(shares @ (tp / np.maximum(tp + fp, 1) + tp / support) / 2)
+        return (
+            np.asarray(shares @ (tp / np.maximum(tp + fp, 1)) + (shares / support[:, 0]) @ tp) / 2
+        )
 
-    change = (other.table - one.table)[rows]
-    first, second = (side.total[rows].astype(np.int32) for side in (one, other))
+    change = change[rows]
+    first, second = (side.total[rows].astype(narrow) for side in (one, other))
     swapped = (mean(first + moved) - mean(second - moved) for moved in _moved(change, swaps))
     return np.concatenate([mean(first) - mean(second), *swapped])
 
