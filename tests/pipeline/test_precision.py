@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from textcat_cli.pipeline.precision import Evidence, labels_needed
+from textcat_cli.pipeline.decision import DecisionRule
+from textcat_cli.pipeline.familiarity import Familiarity
+from textcat_cli.pipeline.held_out import calibrate
+from textcat_cli.pipeline.precision import ROUNDING, Evidence, labels_needed
 
 
 def evidence(confidence, right, labels_each=1):
@@ -16,7 +19,7 @@ def test_the_last_threshold_is_where_the_clopper_pearson_bound_gives_out():
     bounds = {n: binomtest(80, n, alternative="greater").proportion_ci().low for n in (83, 84)}
     assert bounds[83] > 0.9 > bounds[84]
     assert (promise.coverage, promise.observed) == (0.83, 80 / 83)
-    assert promise.threshold == np.linspace(1, 0, 100)[82]
+    assert promise.threshold == pytest.approx(np.linspace(1, 0, 100)[82] - ROUNDING)
 
 
 @pytest.mark.parametrize(("precision", "needed"), [(0.9, 29), (0.95, 59), (0.99, 299)])
@@ -41,6 +44,29 @@ def test_labels_that_fail_together_count_once():
 
 def test_equal_confidences_stand_or_fall_together():
     assert evidence([0.9] * 200, np.arange(200) < 150).promise(0.9) is None
+
+
+def test_scores_with_few_values_keep_the_promise():
+    """As neighbours' votes have. Labelling the second level too would give a precision of 0.946."""
+    draw, rule = np.random.default_rng(0), DecisionRule(np.full(2, 0.5), (), True, True)
+    levels, failures = np.array([[1, 0], [0.8, 0.2]]), 0
+    for _ in range(30):
+        level = (draw.random(3000) < 0.4).astype(int)
+        right, scores = draw.random(3000) < np.array([0.99, 0.88])[level], levels[level]
+        truth, familiarity = np.column_stack([right, ~right]), Familiarity.unmeasured(3000)
+        calibration, held_out = calibrate(scores, truth, rule.assign(scores), rule, familiarity)
+        threshold = held_out.evidence.promise(0.95).threshold
+        first, second = calibration.probabilities(levels)[:, 0] >= threshold
+        assert first
+        failures += second
+    assert failures <= 1
+
+
+def test_an_order_that_was_fitted_to_the_errors_is_not_believed():
+    right = (np.arange(1000) % 10 > 0)[:, None]
+    flattering, crossed = right + np.linspace(0, 0.1, 1000)[:, None], np.linspace(0, 1, 1000)
+    assert Evidence.of(flattering, right | True, right).promise(0.95)
+    assert not Evidence.of(flattering, right | True, right, crossed[:, None]).promise(0.95)
 
 
 def test_no_labels_promise_nothing():

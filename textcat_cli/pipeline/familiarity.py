@@ -7,17 +7,16 @@ another language can score as high as a whole sentence of known words.
 import re
 import unicodedata
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats, Indices
 
 # The opening of a long text is sample enough.
-OPENING_CHARACTERS = 3000
+OPENING_CHARACTERS = 1000
 
 # In Thai, Lao, Burmese, Khmer, Japanese and Chinese, and among emoji, each sign counts as a word.
 _SIGNS = (
@@ -54,30 +53,33 @@ class KnownWords:
 
     checksums: Indices
 
-    @cached_property
-    def _known(self) -> frozenset[int]:
-        return frozenset(self.checksums.tolist())
-
     def familiarity(self, texts: Sequence[str]) -> Familiarity:
-        return _familiarity(texts, map(_checksums, texts), self._known)
+        words, owners = _words(texts)
+        before, after = (self.checksums.searchsorted(words, side) for side in ("left", "right"))
+        return _familiarity(texts, owners, before < after)
 
 
 def learn_words(texts: Sequence[str]) -> tuple[KnownWords, Familiarity]:
     """The vocabulary of different `texts`, and each one's familiarity to all the *others*."""
-    words = [_checksums(text) for text in texts]
-    documents = Counter(word for own in words for word in own)
-    repeated = frozenset(word for word, count in documents.items() if count > 1)
-    return KnownWords(np.array(sorted(documents), np.uint32)), _familiarity(texts, words, repeated)
+    words, owners = _words(texts)
+    checksums, documents = np.unique(words, return_counts=True)
+    return KnownWords(checksums), _familiarity(
+        texts, owners, np.isin(words, checksums[documents > 1])
+    )
 
 
-def _checksums(text: str) -> list[int]:
-    plain = unicodedata.normalize("NFKC", text[:OPENING_CHARACTERS]).casefold()
-    return [zlib.crc32(word.encode()) for word in set(_WORD.findall(plain))]
+def _words(texts: Sequence[str]) -> tuple[Indices, Indices]:
+    """The checksums of each text's different words, end to end, and the text that each is from."""
+    checksums, counts = array("I"), []
+    for text in texts:
+        plain = unicodedata.normalize("NFKC", text[:OPENING_CHARACTERS]).casefold()
+        words = set(_WORD.findall(plain))
+        checksums.extend(map(zlib.crc32, map(str.encode, words)))
+        counts.append(len(words))
+    return np.array(checksums, np.uint32), np.arange(len(texts), dtype=np.int32).repeat(counts)
 
 
-def _familiarity(
-    texts: Sequence[str], words: Iterable[list[int]], known: frozenset[int]
-) -> Familiarity:
-    counts = np.array([(len(own), len(known.intersection(own))) for own in words], float)
-    total, found = counts.reshape(-1, 2).T
-    return Familiarity(total, found, np.array([not text.strip() for text in texts], bool))
+def _familiarity(texts: Sequence[str], owners: Indices, known: Flags) -> Familiarity:
+    words, found = (np.bincount(of, minlength=len(texts)) for of in (owners, owners[known]))
+    blank = np.array([not text.strip() for text in texts], bool)
+    return Familiarity(words.astype(float), found.astype(float), blank)

@@ -28,12 +28,13 @@ def calibrate(
     """The calibration that all held-out documents give, and a cross-fitted trial of it."""
     calibration = Calibration.fit(scores, truth, rule.exclusive, familiarity)
     crossed = cross_fitted_probabilities(scores, truth, rule.exclusive, familiarity)
-    probabilities = rule.combine([crossed])  # no child is likelier than its parent
+    crossed = rule.combine([crossed])  # no child is likelier than its parent
+    probabilities = rule.combine([calibration.probabilities(scores, familiarity)])
     best = np.arange(len(scores)), best_columns(scores, assigned)
     trusted = calibration.vouches_for(familiarity)
     return calibration, HeldOut(
-        Reliability.of(probabilities[best], truth[best]),
-        Evidence.of(probabilities, assigned & trusted[:, None], truth),
+        Reliability.of(crossed[best], truth[best]),
+        Evidence.of(probabilities, assigned & trusted[:, None], truth, crossed),
     )
 
 

@@ -19,7 +19,9 @@ from scipy.special import betainc
 from textcat_cli.arrays import Flags, Floats, Indices
 
 RISK = 0.05
-STEPS = 100
+STEPS = 400
+# Stored scores are rounded, so a threshold lies up to this far below the last label that it admits.
+ROUNDING = 1e-3
 # The first start is where this many errors are expected, if the precision is just that asked for.
 FIRST_START_ERRORS = 15
 # Each further start has this many times the labels of the one before.
@@ -57,23 +59,36 @@ class Evidence:
     independent: Floats
 
     @classmethod
-    def of(cls, probabilities: Floats, assigned: Flags, truth: Flags) -> "Evidence":
-        """All three are documents × categories."""
+    def of(
+        cls, probabilities: Floats, assigned: Flags, truth: Flags, crossed: Floats | None = None
+    ) -> "Evidence":
+        """All are documents × categories.
+
+        A calibration that learned from these documents puts their errors a little too low in its
+        order. So the labels are also ordered by their cross-fitted probabilities, `crossed`, and
+        the order with more errors counts. That order alone would not do: it parts equal scores,
+        which the model cannot.
+        """
         rows, columns = np.nonzero(assigned)
-        order = np.argsort(-probabilities[rows, columns], kind="stable")
-        rows, columns = rows[order], columns[order]
-        descending = probabilities[rows, columns]
-        places = np.ceil(np.arange(1, STEPS + 1) * len(rows) / STEPS).astype(int) - 1
-        thresholds = np.unique(descending[places] if len(rows) else descending)[::-1]
-        given = np.searchsorted(-descending, -thresholds, side="right")
-        per_document = [np.bincount(rows[:count]) for count in given]
+        chances, hits = probabilities[rows, columns], truth[rows, columns]
+        order = np.argsort(-chances, kind="stable")
+        descending = chances[order]
+        steps = min(STEPS, len(rows))
+        places = np.arange(1, steps + 1) * len(rows) // max(steps, 1)
+        given = np.unique(np.searchsorted(-descending, -descending[places - 1], side="right"))
+        right = np.cumsum(hits[order])
+        if crossed is not None:
+            right = np.minimum(right, np.cumsum(hits[np.argsort(-crossed[rows, columns])]))
+        gaps = -np.diff(descending, append=0)[given - 1]
+        earlier = _earlier_labels(rows[order])
         return cls(
             len(truth),
-            thresholds,
+            descending[given - 1] - np.minimum(gaps / 2, ROUNDING),
             given,
-            np.cumsum(truth[rows, columns])[given - 1],
-            np.array([np.count_nonzero(labels) for labels in per_document], int),
-            given**2 / np.array([labels @ labels for labels in per_document], float),
+            right[given - 1],
+            np.cumsum(earlier == 0)[given - 1],
+            # A document's k-th label raises the square of its count by 2k - 1.
+            given**2 / np.cumsum(2.0 * earlier + 1)[given - 1],
         )
 
     def promise(self, precision: float) -> Promise | None:
@@ -111,6 +126,14 @@ class Evidence:
         steps = np.searchsorted(np.maximum.accumulate(self.independent), starts)
         steps = np.minimum(steps, len(self.given) - 1)
         return np.bincount(steps, minlength=len(self.given)) * RISK / len(starts)
+
+
+def _earlier_labels(documents: Indices) -> Indices:
+    """For each label in turn, how many labels of the same document came before it."""
+    order = np.argsort(documents, kind="stable")
+    earlier = np.empty_like(order)
+    earlier[order] = np.arange(len(order)) - np.searchsorted(documents[order], documents[order])
+    return earlier
 
 
 def labels_needed(precision: float) -> int:

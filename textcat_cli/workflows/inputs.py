@@ -10,6 +10,7 @@ from textcat_cli.corpus import CorpusOptions, open_documents
 from textcat_cli.errors import DataError, some, warn
 from textcat_cli.files import STANDARD_INPUT
 from textcat_cli.model.model import Model
+from textcat_cli.tables import inner_suffix
 
 # These say what documents are called and mean, whatever kind of file holds them.
 _PORTABLE = (
@@ -27,7 +28,7 @@ def options_for(model: Model, path: Path, overrides: Sequence[str]) -> CorpusOpt
         for key, value in stored.items()
         if not (key in ("text", "labels") and _by_number(value))
     }
-    if path == STANDARD_INPUT or path.suffix.lower() != model.origin.suffix:
+    if path == STANDARD_INPUT or kind_of_file(path) != model.origin.suffix:
         stored = {key: value for key, value in unnumbered.items() if key in _PORTABLE}
     elif stored.get("header") is False and "header" not in told:
         headed = unnumbered | {"header": None}
@@ -49,6 +50,11 @@ def options_for(model: Model, path: Path, overrides: Sequence[str]) -> CorpusOpt
         )
     names = {key: names for key, names in model.origin.columns.items() if key not in told}
     return reading_options(stored, path, overrides).preferring(names)
+
+
+def kind_of_file(path: Path) -> str:
+    """The suffix of what a file holds, so that `new.tsv.gz` is read as `train.tsv` was."""
+    return inner_suffix(path) if path.is_file() else path.suffix.lower()
 
 
 def _by_number(columns: Sequence[str]) -> bool:

@@ -18,6 +18,7 @@ from textcat_cli.pipeline.decision import DecisionRule
 from textcat_cli.pipeline.fitting import FittedPipeline
 from textcat_cli.pipeline.settings import Cell, VectorSpace
 from textcat_cli.workflows.calibrating import learn_confidence
+from textcat_cli.workflows.inputs import kind_of_file
 
 # How much of a training document a model keeps, where it may cite the document.
 OPENING = 120
@@ -32,6 +33,7 @@ def fit_model(experiment: Experiment, run: Run, cell: Cell, computation: Computa
     learned = int(data.labels[data.known].any(axis=0).sum())
     thresholds = run.cell(cell.id).stored.thresholds[:learned]
     rule = replace(DecisionRule.of(cell, data), thresholds=thresholds)
+    training = [computation.workload.training_documents(r.space, MODEL_FOLD) for r in cell.recipes]
     return Model(
         data.categories[:learned],
         tuple(members),
@@ -39,7 +41,7 @@ def fit_model(experiment: Experiment, run: Run, cell: Cell, computation: Computa
         tuple(Example(d.id, " ".join(d.text[: 4 * OPENING].split())[:OPENING]) for d in cited),
         _origin(experiment, run, cell, learned),
         learn_confidence(run, cell, rule, computation),
-        LearnedTexts.of(document.text for document in data.documents[: len(data.known)]),
+        LearnedTexts.of(data.documents[row].text for row in np.unique(np.concatenate(training))),
     )
 
 
@@ -59,7 +61,7 @@ def _origin(experiment: Experiment, run: Run, cell: Cell, categories: int) -> Or
     data, corpus, result = experiment.dataset, experiment.config.corpus, run.cell(cell.id)
     seen = {label for row in data.known for label in data.documents[row].labels}
     reading = corpus.model_dump(mode="json", include=set(REMEMBERED_KEYS), exclude_defaults=True)
-    if corpus.name:
+    if corpus.is_reuters:
         reading["unlabelled"] = "negative"
     sample, known_labels = cell.recipes[0].space.sample, data.labels[data.known]
     return Origin(
@@ -71,7 +73,7 @@ def _origin(experiment: Experiment, run: Run, cell: Cell, categories: int) -> Or
         left_out=sorted(seen - set(data.categories)),
         reading=reading,
         columns=experiment.read_from,
-        suffix=corpus.paths[0].suffix.lower() if corpus.paths else "",
+        suffix=kind_of_file(corpus.paths[0]) if corpus.paths else "",
         versions=versions([cell]),
         source=corpus.name or ", ".join(path.name for path in corpus.paths) or None,
         select_by=run.select_by,
