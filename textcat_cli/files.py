@@ -32,6 +32,13 @@ def check_output(out: Path | None, *inputs: Path) -> None:
 
     None stands for standard output, and the input `-` for standard input.
     """
+    protect_inputs(out, *inputs)
+    if out:
+        with _naming_failure(out):
+            _check_writable(out)
+
+
+def protect_inputs(out: Path | None, *inputs: Path) -> None:
     written = _status(out or sys.stdout)
     for source in inputs:
         read = _status(sys.stdin if source == STANDARD_INPUT else source)
@@ -45,9 +52,11 @@ def check_output(out: Path | None, *inputs: Path) -> None:
                 f"{out} is inside the input folder {source}, where it would replace a document or "
                 "be read as one. Choose a place outside that folder."
             )
-    if out:
-        with _naming_failure(out):
-            _check_writable(out)
+
+
+def beside(out: Path, suffix: str) -> Path:
+    """A place for what goes with `out`. For a device, that is in the current folder."""
+    return (Path() if _is_descriptor(out) else out.parent) / (out.name + suffix)
 
 
 @contextmanager

@@ -80,7 +80,7 @@ def test_documents_that_teach_nothing(textcat, table, message):
 def test_refusals(textcat, study):
     config = study("[{k: 4, classifier: [mbr, 'sklearn.svm:SVC']}]")
     for arguments, message in [
-        (["--out", "train.csv"], "one of the inputs"),
+        (["--out", "train.csv"], "also an input"),
         (["--out", "m", "--cell", "log-entropy-svd4-mrb"], "'log-entropy-svd4-mbr'"),
         (["--out", "m", "--cell", "log-entropy-svd4-sklearn.svm:SVC"], "holds no code"),
     ]:

@@ -13,6 +13,7 @@ from textcat_cli.experiment.folder import CONFIG, check_usable, is_run
 from textcat_cli.experiment.loading import Experiment
 from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.experiment.runner import run_grid
+from textcat_cli.files import beside, check_output, protect_inputs
 from textcat_cli.model.model import Model
 from textcat_cli.pipeline.settings import Cell
 from textcat_cli.work import Progress, Work
@@ -51,7 +52,7 @@ def train_model(
             source, overrides, test_part=False, encoder=encoder, fine_tune=fine_tune
         )
     _check_target(out, config)
-    folder = out.with_name(out.name + ".run")
+    folder = beside(out, ".run")
     trained = choose_and_refit(config, Experiment.load, folder, run, cell_id, Work(jobs, progress))
     progress("Saving the model", None)
     trained.model.save(out)
@@ -106,10 +107,11 @@ def _check_overrides(run: Run, overrides: Sequence[str]) -> None:
 
 
 def _check_target(out: Path, config: Config) -> None:
-    inputs = [config.file, *config.corpus.files]
-    if out.is_dir() or out.resolve() in inputs:
-        what = "a folder" if out.is_dir() else "one of the inputs"
-        raise ConfigError(f"--out {out} is {what}. Name the model's file, as in tickets.model.")
+    if out.is_dir():
+        raise ConfigError(f"--out {out} is a folder. Name the model's file, as in tickets.model.")
+    protect_inputs(out, *filter(None, [config.file]), *config.corpus.files)
+    if out.parent.exists():  # or else it is made when the model is saved
+        check_output(out)
 
 
 def _cell(config: Config, name: str) -> Cell:
