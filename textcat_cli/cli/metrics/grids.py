@@ -114,7 +114,11 @@ def _of_table(source: Source, table: Table, rows: Sequence[Row], names: Sequence
         return table.place(line, None if column is None else columns[column])
 
     cells = [[row.cells[column] for column in columns] for row in rows]
-    values = _parsed(cells, source.decimal, place, table.style.delimiter == ";")
+    try:
+        values = _parsed(cells, source.decimal, place, table.style.delimiter == ";")
+    except ValueError as error:
+        advice = "Choose columns with --column; leave out totals with --where 'COLUMN!=LABEL'."
+        raise ValueError(f"{error} {advice}") from error
     # Labels would spoil rows that all add up to the same, as votes do.
     even = len(values) > 1 and len(set(map(sum, values))) == 1
     leftmost = not "".join(table.columns[: columns[0]]).strip()
