@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from textcat_cli.arrays import Floats, Indices
+from textcat_cli.arrays import Floats, Indices, Sparse
 from textcat_cli.classifiers.base import dense
 from textcat_cli.classifiers.neighbours import nearest
 from textcat_cli.classifiers.screening import blocks
@@ -18,6 +18,7 @@ from textcat_cli.config import Config
 from textcat_cli.config.resources import Resources
 from textcat_cli.corpus.records import copy_key
 from textcat_cli.errors import DataError
+from textcat_cli.features import TermCounter, Weighting
 from textcat_cli.features.reduction import unit_length
 from textcat_cli.model.model import batches
 from textcat_cli.pipeline.fitting import CategoryGroup, Training, fit_space
@@ -28,6 +29,7 @@ REFERENCE_DOCUMENTS = 20_000
 # The vocabulary and the SVD are fitted to at most about this much text.
 REFERENCE_CHARACTERS = 5_000_000
 DIMENSIONS = 200
+OPENING = 1000
 
 
 def number_texts(texts: Sequence[str]) -> Indices:
@@ -96,6 +98,16 @@ def dense_vectors(texts: Sequence[str], space: VectorSpace, seed: int, work: Wor
     centred = unit_length(vectors[placed] - vectors[placed].mean(axis=0))
     vectors[placed] = np.where(centred.any(axis=1, keepdims=True), centred, vectors[placed])
     return vectors
+
+
+def term_vectors(texts: Sequence[str], min_df: int) -> Sparse:
+    """Rows of length 1 whose products say how alike the texts' openings are in their wording.
+
+    Words and runs of characters serve any language.
+    """
+    counter = TermCounter(stop_words=None, min_df=min_df, ngrams=2, char_ngrams=(2, 5), digits=True)
+    counts = counter.fit_transform(text.lstrip()[:OPENING] for text in texts)
+    return unit_length(Weighting("log", "idf").fit_transform(counts))
 
 
 def ranked_neighbours(reference: Floats, count: int, queries: Floats | None = None) -> Indices:

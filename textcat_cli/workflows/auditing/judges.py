@@ -1,4 +1,4 @@
-"""Three opinions of each document's category, none of which has seen its label or a copy's.
+"""Four opinions of each document's category, none of which has seen its label or a copy's.
 
 They err in different ways, so together they find more wrong labels than any one of them.
 """
@@ -6,9 +6,9 @@ They err in different ways, so together they find more wrong labels than any one
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-from textcat_cli.arrays import Flags, Floats, Indices
+from textcat_cli.arrays import Flags, Floats, Indices, Vectors
 from textcat_cli.classifiers import NeuralNet
 from textcat_cli.errors import DataError
 from textcat_cli.experiment.collector import FailedCell
@@ -17,16 +17,24 @@ from textcat_cli.experiment.executors import Executor
 from textcat_cli.pipeline.dataset import Dataset, Fold
 from textcat_cli.pipeline.settings import Cell, VectorSpace
 from textcat_cli.work import Work
-from textcat_cli.workflows.neighbourhoods import dense_vectors, first_copies, ranked_neighbours
+from textcat_cli.workflows.neighbourhoods import (
+    dense_vectors,
+    first_copies,
+    ranked_neighbours,
+    term_vectors,
+)
 
-NEIGHBOURS = 16
-# Added to a share of the neighbours' votes, so that no vote is not taken for no chance.
-VOTE_SMOOTHING = 0.02
+NEIGHBOURS = 80
+# Cosines are multiplied by this, so that they vary about as much as log odds do.
+COSINE_SCALE = 5
+# The first so many judges are trained. The others only look up the nearest documents.
+TRAINED = 2
 
 
 class Judges:
-    """A cell of the grid; a neural net on dense vectors; and the nearest neighbours among those.
+    """A cell of the grid, a neural net on dense vectors, and each category's nearest document.
 
+    "Nearest" is measured twice: by the dense vectors, and by the terms that two texts share.
     `text_of` numbers the different texts from 0, and gives each document the number of its own.
     """
 
@@ -38,16 +46,20 @@ class Judges:
         texts = [dataset.documents[row].text for row in first_copies(text_of)]
         self._vectors = dense_vectors(texts, space, self._seed, work)
         work.progress("Finding neighbours", None)
-        self._neighbours = _neighbours(self._vectors)
+        self._neighbours = ranked_neighbours(self._vectors, NEIGHBOURS)
+        self._cosines = [
+            _cosines(vectors, self._neighbours)
+            for vectors in (self._vectors, term_vectors(texts, min_df=2))
+        ]
 
     def evidence(self, trusted: Flags, executor: Executor) -> Floats:
         """Judges × documents × categories, as log odds, learned from `trusted` documents alone."""
         folds = (Fold(f.training[trusted[f.training]], f.scored) for f in self._dataset.folds)
         dataset = replace(self._dataset, folds=tuple(folds))
-        evidence = np.empty((3, *dataset.labels.shape), np.float32)
+        evidence = np.empty((4, *dataset.labels.shape), np.float32)
         evidence[0] = self._by_cell(dataset, executor)
         evidence[1] = self._by_net(dataset)
-        evidence[2] = self._by_neighbours(trusted)
+        evidence[TRAINED:] = [self._by_nearest(cosines, trusted) for cosines in self._cosines]
         return evidence
 
     def _by_cell(self, dataset: Dataset, executor: Executor) -> Floats:
@@ -65,27 +77,22 @@ class Judges:
             evidence[fold.scored] = _log_odds(net.scores(self._vectors[self._text_of[fold.scored]]))
         return evidence
 
-    def _by_neighbours(self, trusted: Flags) -> Floats:
-        """Each neighbouring text has one vote, which its trusted copies share."""
-        rows = np.flatnonzero(trusted)
-        texts, number = self._text_of[rows], len(self._vectors)
-        shares = (1 / np.bincount(texts)[texts]).astype(np.float32)
-        copies = sparse.csr_array((shares, (texts, rows)), shape=(number, len(trusted)))
-        voters = self._neighbours @ copies
-        votes = (voters @ sparse.csr_array(self._dataset.labels)).toarray()
-        votes /= np.maximum(voters.sum(axis=1), 1)[:, None]
-        evidence = np.log(votes + VOTE_SMOOTHING)
-        if not self._dataset.exclusive:
-            evidence -= np.log(1 - votes + VOTE_SMOOTHING)
-        return np.asarray(evidence[self._text_of])
+    def _by_nearest(self, cosines: Floats, trusted: Flags) -> Floats:
+        """How much farther each category's nearest trusted text is than the nearest of all."""
+        labels = self._dataset.labels
+        held = np.zeros((len(cosines), labels.shape[1]), bool)
+        np.logical_or.at(held, self._text_of[trusted], labels[trusted])
+        # A category with no text among the neighbours is taken to be as far as the farthest.
+        nearest = np.repeat(cosines.min(axis=1, keepdims=True), labels.shape[1], axis=1)
+        for neighbour, cosine in zip(self._neighbours.T, cosines.T, strict=True):
+            np.maximum(nearest, cosine[:, None], out=nearest, where=held[neighbour])
+        nearest -= cosines.max(axis=1, keepdims=True)
+        return np.asarray(COSINE_SCALE * nearest[self._text_of])
 
 
-def _neighbours(vectors: Floats) -> sparse.csr_array:
-    """Texts × texts, with 1 for each one's nearest others. A row of zeros is near to none."""
-    placed = np.flatnonzero(vectors.any(axis=1))
-    nearest = placed[ranked_neighbours(vectors[placed], NEIGHBOURS)]
-    places = (np.repeat(placed, nearest.shape[1]), nearest.ravel())
-    return sparse.csr_array((np.ones(nearest.size, np.float32), places), shape=(len(vectors),) * 2)
+def _cosines(vectors: Vectors, neighbours: Indices) -> Floats:
+    """Of each row of length 1 with each of its neighbours."""
+    return np.column_stack([(vectors * vectors[rows]).sum(axis=1) for rows in neighbours.T])
 
 
 def _log_odds(scores: Floats) -> Floats:

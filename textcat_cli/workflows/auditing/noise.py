@@ -102,7 +102,7 @@ def _fit_exclusive(evidence: Floats, given: Indices) -> tuple[float, Floats]:
         by_weights = lead @ ((1 - rate - rate / others) * p / likelihood)
         return -np.log(likelihood).sum(), -np.r_[by_rate, by_weights]
 
-    fitted = _minimise(loss, [np.log(0.05)], [np.log(RATE_BOUNDS)], len(evidence))
+    fitted = _minimise(loss, [0.05], biases=0, judges=len(evidence))
     return float(np.exp(fitted[0])), fitted[1:]
 
 
@@ -120,27 +120,30 @@ def _fit_several(evidence: Floats, given: Flags) -> tuple[float, float, float, F
         by_rates = [-missing * (slope @ p), spurious * (slope @ (1 - p))]
         return -np.log(likelihood).sum(), -np.r_[by_rates, by_odds.sum(), evidence @ by_odds]
 
-    rates = np.clip([0.05, 0.05 * given.mean()], *RATE_BOUNDS)
-    bounds = [np.log(RATE_BOUNDS), np.log(RATE_BOUNDS), (None, None)]
-    fitted = _minimise(loss, [*np.log(rates), 0], bounds, len(evidence))
+    fitted = _minimise(loss, [0.05, 0.05 * given.mean()], biases=1, judges=len(evidence))
     return float(np.exp(fitted[0])), float(np.exp(fitted[1])), float(fitted[2]), fitted[3:]
 
 
 def _minimise(
     loss: Callable[[Floats], tuple[float, Floats]],
-    start: list[float],
-    bounds: list[object],
+    first_rates: Sequence[float],
+    biases: int,
     judges: int,
 ) -> Floats:
-    """The best parameters: those that `start` has, then a weight of 0 or more for each judge."""
+    """The best parameters: the logs of the rates, the biases, and each judge's weight from 0 up."""
+    rates = len(first_rates)
 
     def penalised(parameters: Floats) -> tuple[float, Floats]:
         value, gradient = loss(parameters)
         weights = parameters[-judges:]
         gradient[-judges:] += 2 * WEIGHT_PENALTY * weights
-        return value + WEIGHT_PENALTY * float(weights @ weights), gradient
+        # As if one error of each kind had been seen: a few right labels do not prove a rate of 0.
+        gradient[:rates] -= 1
+        return value + WEIGHT_PENALTY * weights @ weights - parameters[:rates].sum(), gradient
 
-    first, limits = np.r_[start, np.full(judges, 1 / judges)], bounds + [(0, None)] * judges
+    log_rates = np.log(np.clip(first_rates, *RATE_BOUNDS))
+    first = np.r_[log_rates, np.zeros(biases), np.full(judges, 1 / judges)]
+    limits = [np.log(RATE_BOUNDS)] * rates + [(None, None)] * biases + [(0, None)] * judges
     best = optimize.minimize(
         penalised, first, jac=True, method="L-BFGS-B", bounds=limits, options={"ftol": 1e-6}
     )

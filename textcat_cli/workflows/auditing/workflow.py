@@ -20,7 +20,7 @@ from textcat_cli.tables import TableStyle
 from textcat_cli.tables.writing import output_format, table_writer
 from textcat_cli.work import Progress, Work, quiet
 from textcat_cli.workflows.auditing.findings import Audit, findings
-from textcat_cli.workflows.auditing.judges import Judges
+from textcat_cli.workflows.auditing.judges import TRAINED, Judges
 from textcat_cli.workflows.auditing.noise import Verdicts, weigh_exclusive, weigh_several
 from textcat_cli.workflows.auditing.parts import parts_of
 from textcat_cli.workflows.neighbourhoods import first_copies, number_texts, space_of
@@ -73,11 +73,16 @@ def _judge(
     judged = _can_be_judged(dataset, text_of)
     judges = Judges(dataset, text_of, cell, space, work)
     weigh = weigh_exclusive if dataset.exclusive else weigh_several
-    everything = np.ones(len(text_of), bool)
-    verdicts = weigh(judges.evidence(everything, executor), dataset.labels, judged)
+    first = judges.evidence(np.ones(len(text_of), bool), executor)
+    verdicts = weigh(first, dataset.labels, judged)
     if (trusted := _trusted(verdicts.right, dataset.labels)).all():
         return verdicts
-    return weigh(judges.evidence(trusted, executor), dataset.labels, judged)
+    evidence = judges.evidence(trusted, executor)
+    # Leaving out the suspects also loses documents that are hard but right. So what the trained
+    # judges said the first time still counts for half.
+    evidence[:TRAINED] += first[:TRAINED]
+    evidence[:TRAINED] /= 2
+    return weigh(evidence, dataset.labels, judged)
 
 
 def _dataset(config: Config) -> Dataset:

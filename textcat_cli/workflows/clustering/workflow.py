@@ -25,9 +25,9 @@ from textcat_cli.workflows.neighbourhoods import (
 from textcat_cli.workflows.pool import Pool, Row
 
 EXAMPLES = 3
-# For a source with no config of its own. Nothing is held out, and pairs of words are left out of
-# the default terms: they group documents by their phrasing, not by their topic.
-DEFAULTS = ("corpus.validation=0", "terms.ngrams=1")
+# For a source with no config of its own. Nothing is held out. Function words and pairs of words
+# are left out of the default terms: they group documents by their phrasing, not by their topic.
+DEFAULTS = ("corpus.validation=0", "terms.ngrams=1", "terms.stop_words=english")
 
 
 @dataclass(frozen=True)

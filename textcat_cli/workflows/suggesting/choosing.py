@@ -16,16 +16,13 @@ import numpy as np
 from scipy import special
 
 from textcat_cli.arrays import Floats, Indices
-from textcat_cli.errors import DataError
-from textcat_cli.features import TermCounter, Weighting
 from textcat_cli.features.reduction import unit_length
 from textcat_cli.pipeline.decision import DecisionRule
+from textcat_cli.workflows.neighbourhoods import term_vectors
 
 SHORTLIST_PER_CHOICE = 10
 # Similarities take memory in the square of a shortlist, so more than this are chosen in turns.
 MOST_AT_ONCE = 300
-# Only the opening of a long text is compared.
-OPENING = 1000
 
 
 def choose(texts: Sequence[str], scores: Floats, rule: DecisionRule, count: int) -> list[int]:
@@ -39,8 +36,8 @@ def choose(texts: Sequence[str], scores: Floats, rule: DecisionRule, count: int)
         now = min(count - len(chosen), MOST_AT_ONCE)
         shortlist = waiting[: SHORTLIST_PER_CHOICE * now]
         hesitations = unit_length(special.softmax(-2 * gaps[shortlist], axis=1))
-        similarities = _cosines([texts[row][:OPENING] for row in shortlist])
-        similarities *= hesitations @ hesitations.T
+        terms = term_vectors([texts[row] for row in shortlist], min_df=1)
+        similarities = (terms @ terms.T).toarray() * (hesitations @ hesitations.T)
         doubt = np.linspace(1, 0, len(shortlist), endpoint=False, dtype=np.float32)
         taken = cover(similarities, doubt, now)
         chosen += shortlist[taken].tolist()
@@ -71,17 +68,6 @@ def cover(similarities: Floats, weights: Floats, count: int) -> Indices:
             taken.append(row)
             covered = np.maximum(covered, similarities[row])
     return np.array(taken)
-
-
-def _cosines(texts: Sequence[str]) -> Floats:
-    """Of words and runs of characters, which serve any language and any kind of model."""
-    counter = TermCounter(stop_words=None, min_df=1, ngrams=2, char_ngrams=(2, 5), digits=True)
-    try:
-        counts = counter.fit_transform(texts)
-    except DataError:  # the openings are blank
-        return np.eye(len(texts), dtype=np.float32)
-    vectors = unit_length(Weighting("log", "idf").fit_transform(counts))
-    return np.asarray((vectors @ vectors.T).toarray())
 
 
 def _log_odds(scores: Floats) -> Floats:
