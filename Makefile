@@ -23,7 +23,10 @@ paper: $(VENV)/installed ## Every table and figure of the paper
 publish: paper ## Rewrite results/published
 	$(TEXTCAT) report results/paper --publish results/published
 
-bench: corpus $(VENV)/installed-dev ## Speed and memory, beside scikit-learn
+bench: corpus $(VENV)/installed-dev ## Speed and memory, beside scikit-learn and fastText
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(TEXTCAT) data fetch movie_reviews
+	$(BIN)/python -m benchmarks.models reviews reuters
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.text

@@ -1,4 +1,4 @@
-"""The wall time and peak memory of a whole process and all that it starts."""
+"""The time and peak memory of a whole process and all that it starts."""
 
 import subprocess
 import sys
@@ -11,7 +11,10 @@ import psutil
 
 @dataclass(frozen=True)
 class Measured:
+    """`seconds` are by the clock, and `processor_seconds` add up the time on all cores."""
+
     seconds: float
+    processor_seconds: float
     megabytes: float
     output: str
 
@@ -26,6 +29,7 @@ class Measured:
 def measure(*words: object) -> Measured:
     """Run `python -m WORDS`. Memory is the sum of the resident sets, sampled every 0.1 s."""
     started, peak = time.perf_counter(), 0
+    busy: dict[int, float] = {}
     command = [sys.executable, "-m", *map(str, words)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         root = psutil.Process(process.pid)
@@ -33,8 +37,10 @@ def measure(*words: object) -> Measured:
             with suppress(psutil.Error):
                 family = [root, *root.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.1)
+                busy |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
         seconds, output = time.perf_counter() - started, process.communicate()[0]
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Measured(seconds, peak / 1e6, output)
+    return Measured(seconds, sum(busy.values()), peak / 1e6, output)

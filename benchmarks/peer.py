@@ -1,6 +1,7 @@
 """The paper's grid as a careful scikit-learn user would write it.
 
-Usage: python -m benchmarks.peer mbr [neural]. Prints each classifier's mean test micro-F1 as JSON.
+Usage: python -m benchmarks.peer WEIGHTINGS mbr [neural], where WEIGHTINGS is 15, or 5 for those
+with the local weight log. Prints each classifier's mean test micro-F1 as JSON.
 """
 
 import html
@@ -8,6 +9,7 @@ import json
 import sys
 import warnings
 from collections import Counter
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,8 +22,6 @@ from sklearn.metrics import f1_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import normalize
-
-from textcat_cli.features.stop_words import ENGLISH
 
 LAST_TRAINING_STORY = 10243
 
@@ -58,7 +58,9 @@ def cells(weighted: Any, k: int, labels: Any, parts: list[slice], names: list[st
     return results
 
 
-def main(names: list[str]) -> None:
+def main(number: int, names: list[str]) -> None:
+    from textcat_cli.features.stop_words import ENGLISH  # here, so that no worker imports textcat
+
     stories = sorted(reuters.fileids(), key=lambda name: int(name.partition("/")[2]))
     known = sum(name.startswith("training") for name in stories)
     training = sum(int(name.partition("/")[2]) <= LAST_TRAINING_STORY for name in stories)
@@ -73,11 +75,11 @@ def main(names: list[str]) -> None:
     counts = sparse.csr_array(sparse.vstack(blocks), dtype=float)
     scores = Parallel(n_jobs=-1)(
         delayed(cells)(weighted, k, labels, parts, names)
-        for weighted in weightings(counts, training)
+        for weighted in islice(weightings(counts, training), 15 - number, None)
         for k in range(10, 201, 10)
     )
     print(json.dumps(dict(zip(names, np.mean(scores, axis=0).tolist(), strict=True))))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(int(sys.argv[1]), sys.argv[2:])

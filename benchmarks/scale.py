@@ -1,46 +1,22 @@
 """One weighting at the size of Reuters and at ten times that. Prints a Markdown table."""
 
 import json
-import random
-import re
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 from scipy.sparse.linalg import svds
 from threadpoolctl import threadpool_limits
 
+from benchmarks.enlarging import enlarged
 from benchmarks.measure import measure
 from textcat_cli.classifiers import MBR, NeuralNet
-from textcat_cli.corpus import PARTS, Corpus, CorpusOptions, Document, load_corpus
+from textcat_cli.corpus import PARTS, Corpus, CorpusOptions, load_corpus
 from textcat_cli.features import SVD, TermCounter, Weighting
 from textcat_cli.features.reduction import prefix
 from textcat_cli.pipeline.dataset import choose_categories, label_table
 
 KS = range(10, 201, 10)
-WORD = re.compile(r"[a-z]+")
-
-
-def enlarged(corpus: Corpus, times: int) -> Corpus:
-    """Each further copy drops a tenth of the words, and respells half of the rare ones."""
-    counts = Counter(word for d in corpus.train for word in WORD.findall(d.text.lower()))
-    draw = random.Random(0)
-
-    def copies(documents: tuple[Document, ...]) -> Iterator[Document]:
-        yield from documents
-        for letter in "abcdefghijklmnopqrstuvwxyz"[: times - 1]:
-            respelled = {
-                w: f"{w}q{letter}" for w, n in counts.items() if n < 30 and draw.random() < 0.5
-            }
-            for document in documents:
-                words = (w for w in WORD.findall(document.text.lower()) if draw.random() > 0.1)
-                text = " ".join(respelled.get(word, word) for word in words)
-                yield Document(document.id + letter, text, document.labels)
-
-    train, validation, test = (tuple(copies(corpus.part(part))) for part in PARTS)
-    return Corpus(train, validation, test)
 
 
 def stages(corpus: Corpus) -> dict[str, float]:

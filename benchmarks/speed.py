@@ -1,5 +1,6 @@
 """`textcat run` beside the peer, on the MBR grid and on all 600 cells. Prints a Markdown table."""
 
+import argparse
 import json
 import tempfile
 from statistics import fmean
@@ -8,19 +9,30 @@ from benchmarks.measure import measure
 from textcat_cli import load_run
 
 
-def row(grid: str, names: list[str]) -> str:
+def row(names: list[str], weightings: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         options = ["--no-report", "--out", folder, "--set", f"grid.0.classifier={names}"]
+        if weightings == 5:
+            options += ["--set", "grid.0.local=log"]
         ours = measure("textcat_cli", "run", "configs/grid.yaml", *options)
         cells = load_run(folder).cells
-    peer = measure("benchmarks.peer", *names)
+    peer = measure("benchmarks.peer", weightings, *names)
+    grid = f"{len(cells)} cells: {' and '.join(names)}"
     our_f1 = fmean(cell.summary["test"]["micro_f1"] for cell in cells)
     peer_f1 = fmean(json.loads(peer.output).values())
-    return f"| {grid} | {ours.beside(peer)} | {our_f1:.4f} | {peer_f1:.4f} |"
+    busy = peer.processor_seconds / ours.processor_seconds
+    return f"| {grid} | {ours.beside(peer)} | {our_f1:.4f} | {peer_f1:.4f} | {busy:.1f}× |"
 
 
 if __name__ == "__main__":
-    print("| Grid | textcat | Peer | Ratio | Memory | Peer's | Mean test micro-F1 | Peer's |")
-    print("|---|" + "---:|" * 7)
-    print(row("300 MBR cells", ["mbr"]), flush=True)
-    print(row("All 600 cells", ["mbr", "neural"]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--grid", choices=("mbr", "all"), help="only this one")
+    parser.add_argument("--weightings", type=int, choices=(5, 15), default=15, help="5: only log")
+    chosen = parser.parse_args()
+    print(
+        "| Grid | textcat | Peer | Ratio | Memory | Peer's | Mean test micro-F1 | Peer's "
+        "| Ratio of processor time |\n|---|" + "---:|" * 8
+    )
+    for grid, names in (("mbr", ["mbr"]), ("all", ["mbr", "neural"])):
+        if chosen.grid in (None, grid):
+            print(row(names, chosen.weightings), flush=True)

@@ -10,6 +10,7 @@ from sklearn.preprocessing import Normalizer
 from sklearn.svm import LinearSVC
 
 from textcat_cli.classifiers import MBR, SVM, KernelRidge, Logistic, NaiveBayes, NeuralNet
+from textcat_cli.classifiers.net_steps import backpropagate
 from textcat_cli.features import SVD, TermCounter, Weighting
 
 ESTIMATORS = [MBR, NeuralNet, SVM, KernelRidge, Logistic, NaiveBayes]
@@ -103,7 +104,7 @@ def test_the_nets_gradient_is_its_losss_slope(exclusive):
         return -np.log(np.where(labels, scores, 1 if exclusive else 1 - scores)).sum()
 
     gradient = np.zeros_like(start)
-    net._backpropagate(net._layers(start), inputs, labels, net._layers(gradient))
+    backpropagate(net._layers(start), inputs, labels, net._squash, net._layers(gradient))
     steps = np.eye(len(start)) * 1e-6
     assert gradient == pytest.approx(
         [(loss(start + s) - loss(start - s)) / 2e-6 for s in steps], abs=1e-4

@@ -71,3 +71,24 @@ def test_the_shared_search_scores_as_the_plain_fit_per_k_does():
     arguments = (training, random.random((60, 3)) < 0.4, False, queries, [2, 5, 12])
     shared = list(MBR(5).scores_at_each_k(*arguments))
     assert np.array_equal(shared, list(Categoriser.scores_at_each_k(MBR(5), *arguments)))
+
+
+def test_the_approximate_search_finds_most_neighbours_whatever_the_batch():
+    random = np.random.default_rng(0)
+    topics = random.normal(size=(30, 16))[random.integers(0, 30, 2200)]
+    points = prefix((topics + 0.7 * random.normal(size=topics.shape)).astype(np.float32), 16)
+    training, queries, own = points[:2000], points[2000:], np.eye(2000, dtype=bool)
+    exact, approximate = MBR(), MBR(search="approximate")
+    for mbr in (exact, approximate):
+        mbr.learn(training, own, exclusive=False)  # a category each, so the scores name the voters
+    voters = approximate.scores(queries) > 0
+    assert approximate.regions_.sum(axis=1).mean() < 500
+    assert (voters & (exact.scores(queries) > 0)).sum() > 0.95 * 16 * len(queries)
+    assert np.array_equal(approximate.scores(queries[7:8]) > 0, voters[7:8])
+
+
+@pytest.mark.parametrize("points", [[[1, 0]] * 30, [[1, 0], [-1, 0]], np.eye(120)])
+def test_the_approximate_search_always_finds_enough_neighbours(points):
+    y = np.arange(len(points)) % 2
+    found = MBR(120, search="approximate").fit(points, y).predict_proba(points)
+    assert found == pytest.approx(MBR(120).fit(points, y).predict_proba(points))

@@ -11,14 +11,12 @@ a sweep the intercept moves by only a share of each step, its `pace`, and it mak
 between sweeps. The solution is the same.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from textcat_cli.arrays import LANES, Flags, Floats, Indices, Sparse
-from textcat_cli.classifiers.lanes import add, load, multiply, spread, store
+from textcat_cli.classifiers.lanes import add, compiled, load, multiply, spread, store, zeros
 
 MOST_SWEEPS = 1000
 SLOWEST_PACE = 0.05
@@ -56,19 +54,19 @@ def solve(
     count, documents = inside.shape[1], len(inside)
     matrix = vectors.indptr, vectors.indices, vectors.data.astype(np.float32, copy=False)
     squared_boosts = None if boosts is None else _in_lanes(np.square(boosts))
-    squares, ridges = _zeros(documents), _in_lanes(0.5 / costs)
+    squares, ridges = zeros(documents), _in_lanes(0.5 / costs)
     _squared_lengths(matrix, squared_boosts, squares)
     # Few documents, or a small C, hold the intercept too loosely for it to go slowly.
     grip = (1 / (1 + ridges)).sum(axis=0)
     pace = np.clip(50 / grip, SLOWEST_PACE, 1)
     signs = _in_lanes(np.where(inside, 1, -1))
-    duals = _Duals(signs, ridges, squares + pace + ridges, _zeros(documents))
+    duals = _Duals(signs, ridges, squares + pace + ridges, zeros(documents))
 
-    weights = _zeros(vectors.shape[1] + 1)  # the last row holds the intercepts
+    weights = zeros(vectors.shape[1] + 1)  # the last row holds the intercepts
     unsolved, intercepts = np.arange(LANES) < count, np.zeros(LANES, np.float32)
     random = np.random.default_rng(seed)
     for _ in range(MOST_SWEEPS):
-        order, (worst, scratch) = random.permutation(documents), _zeros(2)
+        order, (worst, scratch) = random.permutation(documents), zeros(2)
         _sweep(matrix, squared_boosts, order, duals, pace, unsolved, weights, worst, scratch)
         rest, intercepts = (1 - pace) * (weights[-1] - intercepts), weights[-1].copy()
         unsolved &= np.maximum(worst, np.abs(rest)) >= tolerance
@@ -79,30 +77,15 @@ def solve(
 
 
 def _in_lanes(columns: Floats) -> Floats:
-    table = _zeros(len(columns))
+    table = zeros(len(columns))
     table[:, : columns.shape[1]] = columns
     return table
-
-
-def _zeros(rows: int) -> Floats:
-    """A table of lanes, placed so that each row lies within one cache line."""
-    room = np.zeros((rows + 1) * LANES, np.float32)
-    start = -room.ctypes.data // room.itemsize % LANES
-    return room[start : start + rows * LANES].reshape(rows, LANES)
-
-
-def _compiled(function: Callable[..., None]) -> Any:
-    """Compiled on first use, and kept on disk if Numba finds a folder that it may write."""
-    try:
-        return numba.njit(nogil=True, error_model="numpy", cache=True)(function)
-    except RuntimeError:
-        return numba.njit(nogil=True, error_model="numpy")(function)
 
 
 _Matrix = tuple[Indices, Indices, Floats]
 
 
-@_compiled
+@compiled
 def _squared_lengths(matrix: _Matrix, squared_boosts: Floats | None, squares: Floats) -> None:
     starts, terms, values = matrix
     for document in range(len(squares)):
@@ -115,7 +98,7 @@ def _squared_lengths(matrix: _Matrix, squared_boosts: Floats | None, squares: Fl
         store(squares, document, total)
 
 
-@_compiled
+@compiled
 def _sweep(
     matrix: _Matrix,
     squared_boosts: Floats | None,

@@ -3,13 +3,21 @@
 Sixteen fill one cache line, and a processor multiplies them in one to four instructions. Numba
 does not use those instructions for so short a loop, so the few operations needed are spelled out
 in LLVM's portable vector type. Nothing here checks an index.
+
+Numba compiles a function again when its own file changes. After editing this one, delete the
+`.nbi` files in `__pycache__`.
 """
 
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from textcat_cli.arrays import LANES
+from textcat_cli.arrays import LANES, Floats
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
@@ -20,6 +28,21 @@ class _LanesType(types.Type):
 
 _lanes = _LanesType("lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def zeros(rows: int) -> Floats:
+    """A table of lanes, placed so that each row lies within one cache line."""
+    room = np.zeros((rows + 1) * LANES, np.float32)
+    start = -room.ctypes.data // room.itemsize % LANES
+    return room[start : start + rows * LANES].reshape(rows, LANES)
+
+
+def compiled(function: Callable[..., None]) -> Any:
+    """Compiled on first use, and kept on disk if Numba finds a folder that it may write."""
+    try:
+        return numba.njit(nogil=True, error_model="numpy", cache=True)(function)
+    except RuntimeError:
+        return numba.njit(nogil=True, error_model="numpy")(function)
 
 
 def _address(context, builder, signature, arguments):
@@ -66,3 +89,35 @@ def add(typing, left, right):
 @intrinsic
 def multiply(typing, left, right):
     return _lanes(_lanes, _lanes), lambda context, builder, _, both: builder.fmul(*both)
+
+
+@intrinsic
+def multiply_add(typing, left, right, addend):
+    """left × right + addend, which a processor may round once or twice."""
+
+    def emit(context, builder, signature, arguments):
+        product = builder.fmul(*arguments[:2], flags=["contract"])
+        return builder.fadd(product, arguments[2], flags=["contract"])
+
+    return _lanes(_lanes, _lanes, _lanes), emit
+
+
+@intrinsic
+def above(typing, left, right):
+    """An integer with a bit set for each lane in which `left` is the greater."""
+
+    def emit(context, builder, signature, arguments):
+        bits = builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(_lanes, _lanes), emit
+
+
+@intrinsic
+def first_lane(typing, bits):
+    """The place of the lowest bit that is set."""
+
+    def emit(context, builder, signature, arguments):
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.uint64(types.int64), emit

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from textcat_cli.arrays import Flags, Floats, Indices, Vectors
+from textcat_cli.arrays import Flags, Floats, Indices, Sparse, Vectors
 from textcat_cli.classifiers.base import Categoriser, dense
-from textcat_cli.classifiers.neighbours import nearest, nearest_at_each_k
+from textcat_cli.classifiers.neighbours import nearest
+from textcat_cli.classifiers.regions import divide, nearest_in_regions
 from textcat_cli.classifiers.screening import distances
 from textcat_cli.features.reduction import lengths, prefix
 
@@ -21,10 +22,15 @@ class MBR(Categoriser, name="mbr"):
     documents, and equal distances go to the earlier document. With one label per document, a
     tied vote goes to the category with the nearest voter. A zero vector is nobody's neighbour
     and has none: it scores each category's share of the training documents.
+
+    `search="approximate"` looks only in the query's region of the space, which is much quicker
+    in a large corpus. It applies to dense vectors; sparse ones are always searched exactly.
     """
 
-    learned = ("vectors_", "documents_", "labels_", "exclusive_")
-    saved_options = ("neighbours", "votes")
+    learned = ("vectors_", "documents_", "labels_", "exclusive_", "centres_", "regions_")
+    saved_options = ("neighbours", "votes", "search")
+    centres_: Floats | None = None
+    regions_: Sparse = None
     sweeps_k = True
     cites_documents = True
 
@@ -32,15 +38,21 @@ class MBR(Categoriser, name="mbr"):
         self,
         neighbours: Annotated[int, Field(ge=1, le=10_000)] = 16,
         votes: Literal["equal", "distance"] = "equal",
+        search: Literal["exact", "approximate"] = "exact",
     ) -> None:
         self.neighbours = neighbours
         self.votes = votes
+        self.search = search
 
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
         self.documents_ = np.flatnonzero(lengths(vectors))
         self.vectors_ = vectors[self.documents_]
         self.labels_ = sparse.csr_array(labels, dtype=np.float64)
         self.exclusive_ = exclusive
+        if self.search == "approximate" and self._count and not sparse.issparse(vectors):
+            self.centres_, self.regions_ = divide(self.vectors_, self._count)
+        else:
+            self.centres_ = self.regions_ = None
 
     def scores(self, vectors: Vectors, found: Indices | None = None) -> Floats:
         """`found` gives the neighbours of the rows that are not zero, if already known."""
@@ -49,7 +61,7 @@ class MBR(Categoriser, name="mbr"):
         rows = np.flatnonzero(lengths(vectors))
         if len(rows) and self._count:
             queries = self._like_training(vectors[rows])
-            found = nearest(self.vectors_, queries, self._count) if found is None else found
+            found = self._nearest(queries) if found is None else found
             scores[rows] = self._vote(queries, found)
         return scores
 
@@ -57,6 +69,11 @@ class MBR(Categoriser, name="mbr"):
         self, training: Floats, labels: Flags, exclusive: bool, queries: Floats, ks: Sequence[int]
     ) -> Iterator[Floats]:
         """The same scores as a fit per k, from one neighbour search that all `ks` share."""
+        if len(ks) == 1 or self.search == "approximate":
+            yield from super().scores_at_each_k(training, labels, exclusive, queries, ks)
+            return
+        from textcat_cli.classifiers.sweep import nearest_at_each_k  # Numba is slow to import
+
         usable, asked = training.any(axis=1), queries.any(axis=1)
         count = min(self.neighbours, int(usable.sum()))
         # A document can be zero at a small k and not at a larger one. The shared search needs
@@ -73,7 +90,7 @@ class MBR(Categoriser, name="mbr"):
         if not (self._count and lengths(vector).any()):
             return []
         query = self._like_training(vector)
-        found = nearest(self.vectors_, query, self._count)
+        found = self._nearest(query)
         apart = self._distances(query, found)[0]
         order = np.argsort(apart, kind="stable")
         return [(int(self.documents_[found[0, i]]), float(apart[i])) for i in order]
@@ -89,6 +106,11 @@ class MBR(Categoriser, name="mbr"):
     @property
     def _count(self) -> int:
         return min(self.neighbours, len(self.documents_))
+
+    def _nearest(self, queries: Vectors) -> Indices:
+        if self.centres_ is None:
+            return nearest(self.vectors_, queries, self._count)
+        return nearest_in_regions(self.vectors_, queries, self._count, self.centres_, self.regions_)
 
     def _like_training(self, vectors: Vectors) -> Vectors:
         return sparse.csr_array(vectors) if sparse.issparse(self.vectors_) else dense(vectors)

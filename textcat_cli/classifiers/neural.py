@@ -46,6 +46,9 @@ class NeuralNet(Categoriser, name="neural"):
         self.seed = seed
 
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
+        # Here, because Numba is slow to import and prediction does without it.
+        from textcat_cli.classifiers.net_steps import adam, backpropagate
+
         random = np.random.default_rng(self.seed)
         hidden = map(int, _check_layers(self.hidden).split("x"))
         self.sizes_ = np.array([vectors.shape[1], *hidden, labels.shape[1]])
@@ -57,27 +60,17 @@ class NeuralNet(Categoriser, name="neural"):
 
         size = min(BATCH, len(labels))
         steps = self.epochs * max(len(labels) // size, FEWEST_BATCHES_PER_EPOCH)
-        gradient, mean, square, change = np.zeros((4, len(self.parameters_)), np.float32)
+        gradient, mean, square = np.zeros((3, len(self.parameters_)), np.float32)
         layers, gradients = self._layers(self.parameters_), self._layers(gradient)
         order = np.empty(0, np.intp)
         for step in range(1, steps + 1):
             if len(order) < size:
                 order = random.permutation(len(labels))
             batch, order = order[:size], order[size:]
-            self._backpropagate(layers, vectors[batch], targets[batch], gradients)
-            # Adam, in place, with its constant factors folded into the rate. The tiny addend
-            # keeps idle weights' averages from decaying into slow denormal numbers.
-            gradient += 1e-12
-            mean *= 0.9
-            mean += gradient
-            square *= 0.99
-            square += np.square(gradient, out=change)
-            np.sqrt(square, out=change)
-            change += 1e-7 * size
-            np.divide(mean, change, out=change)
+            backpropagate(layers, vectors[batch], targets[batch], self._squash, gradients)
             unbias = (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            change *= self.learning_rate * (1 - (step - 1) / steps) * unbias
-            self.parameters_ -= change
+            rate = self.learning_rate * (1 - (step - 1) / steps) * unbias
+            adam(self.parameters_, gradient, mean, square, rate, 1e-7 * size)
 
     def scores(self, vectors: Vectors) -> Floats:
         return self._squash(self._forward(vectors)[-1])
@@ -114,24 +107,3 @@ class NeuralNet(Categoriser, name="neural"):
         if self.competing_:
             return np.asarray(special.softmax(outputs, axis=1))
         return np.asarray(special.expit(outputs))
-
-    def _backpropagate(
-        self, layers: list[Floats], inputs: Vectors, targets: Floats, gradients: list[Floats]
-    ) -> None:
-        """Write the gradient of the batch's summed loss into `gradients`."""
-        activities = [inputs]
-        for layer in layers:
-            activity = activities[-1] @ layer[:-1]
-            activity += layer[-1]
-            if layer is not layers[-1]:
-                np.maximum(activity, np.zeros_like(activity), out=activity)
-            activities.append(activity)
-        # Clipped, since errors that small would only be slow denormal numbers.
-        error = self._squash(activities.pop()).clip(1e-12) - targets
-        ones = np.ones(len(error), error.dtype)
-        for depth in (2, 1, 0):
-            gradients[depth][:-1] = activities[depth].T @ error
-            gradients[depth][-1] = ones @ error
-            if depth:
-                error = error @ layers[depth][:-1].T
-                error *= activities[depth] > 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcat_cli.arrays import Flags, Floats, Indices, Vectors
+from textcat_cli.arrays import Floats, Indices, Vectors
 from textcat_cli.features.reduction import lengths, prefix
 
 GROUPS_PER_NEIGHBOUR = 16
@@ -14,14 +14,10 @@ EPSILON = float(np.finfo(np.float32).eps)
 
 
 class Candidates(NamedTuple):
-    """Pairs of a query (ascending) and a training document, and how close they seemed."""
+    """Pairs of a query (ascending) and a training document that may be among its nearest."""
 
     rows: Indices
     columns: Indices
-    values: Floats
-
-    def only(self, keep: Flags) -> "Candidates":
-        return Candidates(self.rows[keep], self.columns[keep], self.values[keep])
 
 
 class Screen:
@@ -41,7 +37,7 @@ class Screen:
         result[..., : values.shape[-1]] = values
         return result
 
-    def candidates(self, closeness: Floats, slack: Floats, first_row: int) -> Candidates:
+    def candidates(self, closeness: Floats, slack: Floats) -> Candidates:
         """Every value within `slack` of its row's `count` largest, and perhaps a few lower ones."""
         dealt = closeness.reshape(len(closeness), -1, self.groups)
         maxima = dealt.max(axis=1)
@@ -51,24 +47,12 @@ class Screen:
         hits = (values >= cut[rows]).ravel().nonzero()[0]
         picked, depths = divmod(hits, dealt.shape[1])
         columns = depths * self.groups + groups[picked]
-        return Candidates(rows[picked] + first_row, columns, values.ravel()[hits])
+        return Candidates(rows[picked], columns)
 
 
 def rounding_slack(dimensions: int) -> float:
     """A bound on how far rounding can move two dot products of unit vectors apart."""
     return (dimensions + 16) * EPSILON
-
-
-def trimmed(candidates: Candidates, slack: Floats, count: int) -> Candidates:
-    """Drop candidates that cannot be among a query's `count` nearest, allowing for rounding.
-
-    The values lie from -1 to 1, so sorting by 4 × row - value ranks within every row at once.
-    """
-    rows, _, values = candidates
-    keys = 4.0 * rows - values
-    cuts = np.sort(keys)[np.searchsorted(rows, np.arange(len(slack))) + count - 1] + slack
-    keep = keys <= cuts[rows] + np.spacing(keys)
-    return candidates.only(keep)
 
 
 def settle(
@@ -78,7 +62,7 @@ def settle(
 
     With `k`, distances are between the first `k` coordinates, scaled to length 1.
     """
-    rows, columns, _ = candidates
+    rows, columns = candidates
     doubtful = np.flatnonzero(np.bincount(rows)[rows] > count)
     asking, row_places = np.unique(rows[doubtful], return_inverse=True)
     asked, column_places = np.unique(columns[doubtful], return_inverse=True)
@@ -89,7 +73,7 @@ def settle(
     ranks = np.arange(len(doubtful)) - np.searchsorted(row_places, row_places)
     keep = np.ones(len(rows), bool)
     keep[doubtful[np.lexsort((column_places, exact, row_places))[ranks >= count]]] = False
-    return candidates.only(keep)
+    return Candidates(rows[keep], columns[keep])
 
 
 def as_table(settled: Candidates, count: int) -> Indices:
