@@ -150,6 +150,12 @@ def test_qualtrics_previews_and_spam_are_left_out(read):
     assert len(read("t.csv", header.replace("Response Type", "Married?") + rows)[0]) == 3
 
 
+def test_an_option_of_survey_monkey_is_chosen_whatever_its_cell_holds(read):
+    header = "Respondent ID,Why?,About?,,\n,Open-Ended Response,tea,milk,Other\n"
+    found, _ = read("t.csv", header + "1,x,1,2,\n2,y,,,sugar\n", labels="about?")
+    assert found == [("x", "tea", "milk"), ("y", "Other")]
+
+
 @pytest.mark.parametrize("rows", ["a picture,text\nsome words,s\n", "x,c\nthe class,m\n"])
 def test_documents_that_resemble_orange_headers_are_kept(read, rows):
     assert len(read("t.csv", "text,label\n" + rows)[0]) == 2

@@ -96,6 +96,9 @@ def test_a_stray_value_in_a_categorys_column_is_named(write):
     path = write("t.csv", "text,a,b\nx,1,0\ny,#N/A,1\nz,0,maybe\n")
     with pytest.raises(DataError, match="line 4: the category 'b' holds 'maybe'"):
         labels_of(path, labels=["a", "b"])
+    path = write("t.csv", "text,a,b,c\n" + "x,1,0,0\n" * 5 + "z,0,1,maybe\n")
+    with pytest.warns(TextcatWarning), pytest.raises(DataError, match="'c' holds 'maybe'"):
+        labels_of(path)
 
 
 def test_keys_of_categories_may_be_missing_from_an_object(write):

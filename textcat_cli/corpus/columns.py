@@ -18,6 +18,7 @@ from textcat_cli.corpus.text_column import (
 )
 from textcat_cli.errors import DataError
 from textcat_cli.tables import Table
+from textcat_cli.tables.table import fold
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def _named_labels(
     """The columns that the options name, or else those that the export does."""
     named = options.labels or export.categories
     if isinstance(named, str):
-        return export.questions.get(named.strip()) or table.column(named)
+        return export.questions.get(fold(named)) or table.column(named)
     if named:
         return tuple(dict.fromkeys(map(table.column, named)))
     return _the_one(table, "labels", _places(table, export.labels)) if export.labels else None

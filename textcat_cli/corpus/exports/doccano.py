@@ -17,7 +17,7 @@ def recognise(sample: Sample) -> Export | None:
     if sample.columns[:4] == ("id", "text", "label", "user") and not sample.objects:
         return Export("doccano", settle=partial(settle, sample=sample, label_by_label=True))
     # Some versions call the text `data`. The newest add `Comments`.
-    if sample.has("id", "label") and (sample.has("data") or "Comments" in sample.columns):
+    if sample.has("id", "label") and (sample.has("data") or sample.has("Comments")):
         if sample.objects or sample.options.label_separator:
             return Export("doccano", ("data",))
         return Export("doccano", ("data",), tidy_labels=_split)

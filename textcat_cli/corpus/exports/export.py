@@ -26,7 +26,7 @@ class Export:
     # For a table: how many rows below the header belong to it, and the columns' real names.
     header_rows: int = 0
     columns: tuple[str, ...] = ()
-    # By question of a survey, the indices of its options' columns.
+    # By a survey's folded question, the columns of its options. A filled one was chosen.
     questions: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     # Turns a nested value of JSON into flat objects.
     flatten: Callable[[Any, Purpose], Iterable[Any]] = lambda value, purpose: (value,)

@@ -27,6 +27,7 @@ def recognise(sample: Sample) -> Export | None:
     return Export(
         "Prodigy",
         labels=("accept",) if chooses else ("label",),
+        bookkeeping=("answer",),
         marks={"answer": {"reject": "rejected", "ignore": "ignored"}},
         flatten=_with_chosen,
         settle=partial(settle, sample=sample, same=attrgetter("text"), label_by_label=by_label),

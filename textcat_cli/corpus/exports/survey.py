@@ -61,7 +61,7 @@ def _survey_monkey(sample: Sample) -> Export | None:
         id=("Respondent ID",),
         header_rows=1,
         columns=names,
-        questions={q: places for q, places in questions.items() if q not in names},
+        questions={fold(q): places for q, places in questions.items() if q not in names},
     )
 
 

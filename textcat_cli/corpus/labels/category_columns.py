@@ -43,7 +43,9 @@ def mention_category_columns(sample: Sample, chosen: str, others: Sequence[str])
 
 def _ticked(sample: Sample, names: Sequence[str]) -> tuple[str, ...]:
     cells = {name: filled(sample.values(name)) for name in names if name.strip()}
-    ticked = {name for name in cells if all(tick(cell, name) in (0, 1) for cell in cells[name])}
+    ticks = {name: sum(tick(cell, name) in (0, 1) for cell in cells[name]) for name in cells}
+    # A few stray values must not hide a category. Reading the column will name them.
+    ticked = {name for name in cells if ticks[name] >= 0.75 * len(cells[name])}
     # Where "no" is an empty cell, a rare category's column is empty at the top.
     spells_no = any(tick(cell, name) == 0 for name in ticked for cell in cells[name])
     if not any(cells[name] for name in ticked):

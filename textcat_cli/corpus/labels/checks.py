@@ -9,6 +9,7 @@ from textcat_cli.errors import DataError, some, warn
 # From this many categories on, a run on ids would take gigabytes or hours.
 _TOO_MANY_IDS = 200
 _TRAILING_ZEROS = re.compile(r"(?<=\d)[.,]0+$")
+_OPENS_A_LIST = re.compile(r"""\s*(?:[\[{]|c\()\s*['"‘’“”]""")
 _INDICATORS = re.compile(r"[01]([ ,;|]) ?[01](?:\1 ?[01])+")
 
 
@@ -54,7 +55,7 @@ def _warn_of_joined_labels(counts: Counter[str]) -> None:
             f"Labels such as {found[0]!r} are each read as one category. If they have a place for "
             f"each category, set `label_separator: '{found[1]}'` and name them in `label_names`."
         )
-    elif listed := next((label for label in counts if label.startswith(("['", '["'))), None):
+    elif listed := next(filter(_OPENS_A_LIST.match, counts), None):
         warn(
             f"Labels such as {listed!r} look like lists that are cut short or badly quoted, and "
             "are each read as one category. Mend those cells."

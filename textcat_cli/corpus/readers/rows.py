@@ -27,6 +27,7 @@ class RowReader:
         self._names = {i: table.columns[i].strip() for i in places}
         seen = [(n, self._tidy(v)) for n in self._names.values() for v in sample.values(n)]
         self._by_column = isinstance(columns.labels, tuple) and not _are_names(seen)
+        self._are_options = columns.labels in export.questions.values()
         options = sample.options
         declared = table.value_names.get(places[0]) if places else None
         if declared and not options.label_names:
@@ -53,6 +54,8 @@ class RowReader:
         if isinstance(self._columns.labels, int):
             return self._reader.read(self._tidy(values[self._columns.labels]), where)
         cells = [self._tidy(values[i]) for i in self._names]
+        if self._are_options:
+            return [name for name, cell in zip(self._names.values(), cells, strict=True) if cell]
         if not self._by_column:
             return list(dict.fromkeys(n for cell in cells for n in self._reader.read(cell, where)))
         # Handed on as a label, a failed formula has its row left out and counted.
