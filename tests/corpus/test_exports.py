@@ -118,6 +118,18 @@ def test_prodigy_rejections_are_negatives_only_if_asked(read):
     assert read("t.json", rows[:2], labels="answer")[0] == [("x", "accept"), ("y", "reject")]
 
 
+def test_one_odd_answer_does_not_hide_the_rejections(read):
+    found, said = read("t.json", answers("x a accept", "y a reject", "z a maybe"))
+    assert found == [("x", "a")]
+    assert "1 row marked as neither accepted nor rejected" in said
+
+
+def test_a_folder_of_json_with_no_texts_in_it_is_predicted_as_text(write):
+    path = write("logs/a.json", '{"level": "high"}').parent
+    with open_documents(path, CorpusOptions(path=path)) as documents:
+        assert [record.document.text for record in documents] == ['{"level": "high"}']
+
+
 def test_prodigy_choices_count_only_if_accepted(read):
     rows = [{"text": t, "accept": ["a"], "answer": t} for t in ("accept", "reject", "ignore")]
     assert read("t.json", rows, unlabelled="negative")[0] == [("accept", "a")]

@@ -354,6 +354,15 @@ def qualtrics_legacy_with_split_choices(pairs):
     )
 
 
+@layout("t.json", labels="QID2")
+def qualtrics_json(pairs):
+    def response(text, labels):
+        values = {"status": 0, "QID1_TEXT": text, "QID2": list(map(NAMES.index, labels))}
+        return {"responseId": "R_1", "values": values, "labels": {"QID2": labels}}
+
+    return json.dumps({"responses": [response(*pair) for pair in pairs]})
+
+
 @layout("t.csv", labels="About what?")
 def survey_monkey(pairs):
     return table(

@@ -56,6 +56,13 @@ def test_a_long_tail_of_tags_is_no_column_of_ids(said):
     assert "ids" not in said(tags).rpartition("t.csv")[2]
 
 
+def test_a_spreadsheet_error_is_no_label_but_stays_a_text(textcat, write):
+    result = textcat("data", "info", write("t.csv", rows(plain) + "#NAME?,a\nx,#REF!\n"), "--json")
+    assert sum(json.loads(result.stdout)["documents"].values()) == 61
+    assert "#NAME? for a text (ids: 61), kept" in result.stderr
+    assert "left out 1 row with a spreadsheet error" in result.stderr
+
+
 def test_ids_named_as_the_text(said):
     content = "ticket,details,label\n" + "".join(f"T-{n},a b {n},{n % 2}\n" for n in range(60))
     assert "'ticket', which holds numbers or ids" in said(content, "corpus.text=ticket")

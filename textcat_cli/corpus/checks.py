@@ -9,10 +9,11 @@ from textcat_cli.corpus.markup import looks_like_html
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import PARTS, Corpus, Document, copy_key
 from textcat_cli.errors import DataError, counted, some, warn
+from textcat_cli.tables import is_spreadsheet_error
 
 TINY_CATEGORY = 5
 # Markup and leaking labels are looked for in about this many documents, spread over the corpus.
-_SEARCHED = 1000
+_SEARCHED = 300
 _HTML_SHARE = 0.2
 _LEAKING_SHARE = 0.9
 
@@ -77,6 +78,11 @@ def _warn_of_empty_texts(documents: Sequence[Document]) -> None:
         warn(
             f"{counted(len(empty), 'empty document')} (ids: {some(empty)}), kept but with nothing "
             "to learn from. Check the `text` option."
+        )
+    if failed := [document for document in documents if is_spreadsheet_error(document.text)]:
+        warn(
+            f"{counted(len(failed), 'document')} with a spreadsheet error such as {failed[0].text} "
+            f"for a text (ids: {some(d.id for d in failed)}), kept but with nothing to learn from."
         )
 
 

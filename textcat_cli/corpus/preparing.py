@@ -11,6 +11,7 @@ from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import Document, Record
 from textcat_cli.errors import DataError, counted, some, warn
 from textcat_cli.tables import is_spreadsheet_error
+from textcat_cli.tables.table import UNCOMPUTED
 
 
 def prepare(
@@ -45,6 +46,16 @@ class LeftOut:
         return f"(first ids: {some(self._ids)})"
 
 
+def _failed_formula(document: Document) -> str | None:
+    """A text such as `#NAME?` is kept, like an empty one: its labels are still right."""
+    if document.text == UNCOMPUTED:
+        return UNCOMPUTED
+    for label in document.labels:
+        if is_spreadsheet_error(label):
+            return label
+    return None
+
+
 def keep_labelled(
     source: object, records: Iterable[Record], options: CorpusOptions
 ) -> Iterator[Record]:
@@ -58,7 +69,7 @@ def keep_labelled(
         document = record.document
         if record.set_aside:
             set_aside[record.set_aside].add(document)
-        elif found := next(filter(is_spreadsheet_error, (*document.labels, document.text)), None):
+        elif found := _failed_formula(document):
             error = error or found
             broken.add(document)
         elif document.labels or options.unlabelled == "negative":
@@ -74,7 +85,7 @@ def keep_labelled(
         )
     errors = (
         f"{counted(broken.count, 'row')} with a spreadsheet error or an uncomputed formula, such "
-        f"as {error}, for a label or a text {broken.first_ids}. Mend those cells, and save the "
+        f"as {error}, in a cell that is read {broken.first_ids}. Mend those cells, and save the "
         "file from a spreadsheet program."
     )
     if not kept and broken.count:

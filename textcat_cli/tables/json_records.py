@@ -94,7 +94,7 @@ class _Reader:
         value, end = self._decode()
         line, typed = self._line, self._buffer[self._position : end]
         if len(typed) > MAX_CHARACTERS:
-            raise too_long(f"{self._path}, line {line}")
+            raise self._too_long()
         if _is_too_deep(typed):
             raise self.fault(f"JSON may be nested at most {MAX_DEPTH} deep")
         self._move_to(end)
@@ -102,6 +102,12 @@ class _Reader:
 
     def fault(self, problem: str) -> DataError:
         return DataError(f"{self._path}, line {self._line}: {problem}. {_SHAPE}")
+
+    def _too_long(self) -> DataError:
+        return DataError(
+            f"{too_long(f'{self._path}, line {self._line}')} If one object holds a whole table, "
+            "save it as an array of records, or with a record on each line."
+        )
 
     def _decode(self) -> tuple[Any, int]:
         while True:
@@ -113,7 +119,7 @@ class _Reader:
             except json.JSONDecodeError as error:
                 may_go_on = error.pos >= safe_end or error.msg.startswith("Unterminated")
                 if may_go_on and safe_end - self._position > MAX_CHARACTERS:
-                    raise too_long(f"{self._path}, line {self._line}") from error
+                    raise self._too_long() from error
                 if not (may_go_on and self._read_more()):
                     self._move_to(error.pos)
                     near = self._buffer[error.pos : error.pos + 20]

@@ -13,7 +13,7 @@ from textcat_cli.corpus.sampling import Sample
 # Beside `NAME.txt` in a folder, the first of these that exists lists its subjects.
 SUBJECT_SUFFIXES = (".tsv", ".key")
 
-_URIS = re.compile(r"(?:\s*+(?:<[a-z]+:[^\s<>]+>|https?://\S++))+\s*")
+_URIS = re.compile(r"(?:\s*+(?:<[a-z]+:[^\s<>]+>|https?://\S++))+\s*", re.IGNORECASE)
 
 
 def recognise(sample: Sample) -> Export | None:

@@ -27,6 +27,8 @@ def rows_in(values: Sequence[Any], options: CorpusOptions) -> Iterable[Any] | No
             return (_named(names, row) for row in rows)
         case {"schema": dict(), "data": list(rows)}:  # orient="table"
             return rows
+    if any(name.partition(".")[0] in frame for name in options.text or () if "." in name):
+        return None  # one document, with its text under a nested key
     likely = set(map(fold, likely_names(options)))
 
     def are_names(keys: Iterable[str]) -> bool:

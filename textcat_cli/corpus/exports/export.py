@@ -21,8 +21,8 @@ class Export:
     categories: tuple[str, ...] = ()
     # The tool's own columns, which are neither text nor labels.
     bookkeeping: tuple[str, ...] = ()
-    # By column and lower-case value, why a row must not be learned: "rejected", "skipped"...
-    marks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # By column, a function from its lower-case value to why the row must not be learned, if so.
+    marks: Mapping[str, Callable[[str], str | None]] = field(default_factory=dict)
     # For a table: how many rows below the header belong to it, and the columns' real names.
     header_rows: int = 0
     columns: tuple[str, ...] = ()

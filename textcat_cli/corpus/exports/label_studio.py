@@ -20,13 +20,13 @@ _BOOKKEEPING = (
     *("was_cancelled", "last_action", "ground_truth"),
 )
 _MARKS = {
-    "was_cancelled": {"true": "cancelled", "1": "cancelled"},
+    "was_cancelled": {"true": "cancelled", "1": "cancelled"}.get,
     "last_action": {
         "rejected": "rejected",
         "skipped": "skipped",
         "unannotated": "not yet annotated",
         "overruled": "overruled by the ground truth",
-    },
+    }.get,
 }
 # The kinds of result that can label a whole document.
 _KINDS = ("choices", "taxonomy", "rating")

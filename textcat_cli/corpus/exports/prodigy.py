@@ -11,24 +11,25 @@ from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.sampling import Sample, filled
 from textcat_cli.tables.table import fold
 
+# By answer, why a task is not learned. Prodigy itself takes a task with no answer as accepted.
+_ANSWERS = {"accept": None, "": None, "reject": "rejected", "ignore": "ignored"}
+
 
 def recognise(sample: Sample) -> Export | None:
-    answers = {answer.casefold() for answer in filled(sample.values("answer"))}
-    if not answers or not answers <= {"accept", "reject", "ignore"}:
+    answers = [answer.casefold() for answer in filled(sample.values("answer"))]
+    if 2 * sum(answer in _ANSWERS for answer in answers) <= len(answers):
         return None
     if "answer" in map(fold, sample.options.label_columns):  # the answers are what is to be learned
         return None
     chooses = sample.has("accept")
-    if not chooses and not sample.has("label"):
-        return None
     # Where a text comes up once for each label, its `_task_hash` differs and its text does not.
     has_both = len(filled(sample.values("accept"))) < len(sample.rows)
     by_label = not chooses or (sample.has("label") and has_both)
     return Export(
         "Prodigy",
-        labels=("accept",) if chooses else ("label",),
+        labels=tuple(filter(sample.has, ("accept", "label")))[:1],
         bookkeeping=("answer",),
-        marks={"answer": {"reject": "rejected", "ignore": "ignored"}},
+        marks={"answer": lambda answer: _ANSWERS.get(answer, "neither accepted nor rejected")},
         flatten=_with_chosen,
         settle=partial(settle, sample=sample, same=attrgetter("text"), label_by_label=by_label),
     )

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from textcat_cli.corpus.exports.export import Export
+from textcat_cli.corpus.exports.export import Export, objects_in
+from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.sampling import Sample
 from textcat_cli.tables.table import fold
 
@@ -20,6 +22,8 @@ _OPEN, _CLOSED = fold("Open-Ended Response"), fold("Response")
 
 
 def recognise(sample: Sample) -> Export | None:
+    if sample.objects and sample.has("responseId", "values"):
+        return _qualtrics_json(sample)
     if sample.objects or not sample.rows:
         return None
     return _qualtrics(sample) or _survey_monkey(sample)
@@ -38,8 +42,24 @@ def _qualtrics(sample: Sample) -> Export | None:
     # A survey's own question may be named Status too.
     described = dict(zip(map(fold, names), map(fold, top[0]), strict=True))
     is_ours = described.get("status", "").startswith(("responsetype", '{"importid":"status"'))
-    marks = {"Status": _NOT_REAL} if is_ours else {}
+    marks = {"Status": _NOT_REAL.get} if is_ours else {}
     return Export("Qualtrics", tuple(text), id=("ResponseId",), marks=marks, header_rows=rows)
+
+
+def _qualtrics_json(sample: Sample) -> Export:
+    """A response has its answers under `values`, and the wording of choices under `labels`."""
+    keys = (key for answers in objects_in(sample.values("values")) for key in answers)
+    text = tuple(dict.fromkeys(key for key in keys if key.endswith("_TEXT")))
+
+    def flatten(response: Any, purpose: Purpose) -> list[Any]:
+        if not isinstance(response, dict):
+            return [response]
+        row = {"id": response.get("responseId")} | dict.fromkeys(text)
+        for answers in objects_in([response.get("values"), response.get("labels")]):
+            row |= answers
+        return [row]
+
+    return Export("Qualtrics", text, marks={"status": _NOT_REAL.get}, flatten=flatten)
 
 
 def _survey_monkey(sample: Sample) -> Export | None:

@@ -11,6 +11,7 @@ from textcat_cli.corpus.labels.scores import as_score, is_number, scored_labels,
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.errors import DataError
 
+_MOST_KNOWN = 4096
 # Keys under which an object in a list gives a category's name, and its score.
 _NAME_KEYS = ("uri", "label_name", "label", "name")
 _SCORE_KEYS = ("score", "value")
@@ -36,11 +37,21 @@ class LabelReader:
         self._numbers_are_lists &= not any(map(_is_half_open_interval, cells))
         self._bare_lists = bool(self._separator) and all(map(_BARE_LIST.fullmatch, cells))
         self._bare_lists &= any((self._separator or "") in cell for cell in cells)
+        self._known: dict[str, tuple[str, ...]] = {}
         lists = [value for value in map(self._parsed, sample) if value and isinstance(value, list)]
         self._by_place = False if numbered else _are_indicator_lists(lists) if lists else None
 
     def read(self, value: Any, where: str) -> tuple[str, ...]:
         """The labels in a value of JSON or a table's cell, each once. `where` is for messages."""
+        if not isinstance(value, str):
+            return self._read(value, where)
+        if value not in self._known:  # the same few cells come again and again
+            if len(self._known) == _MOST_KNOWN:
+                self._known.clear()
+            self._known[value] = self._read(value, where)
+        return self._known[value]
+
+    def _read(self, value: Any, where: str) -> tuple[str, ...]:
         value = self._parsed(value)
         if isinstance(value, list) and value and self._is_indicator_list(value):
             return tuple(self._from_places(value, where))

@@ -23,7 +23,7 @@ _SYSTEM_NAMES = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"
 def open_folder(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterator[Documents]:
     entries = _entries(path)
     flat = [] if any(entry.is_dir() for entry in entries) else entries
-    if flat and all(file.suffix.lower() == ".json" for file in flat):
+    if _are_json_documents(flat, options, purpose):
         yield json_documents(path, _json_values(flat, options), options, purpose)
     elif texts := _annif_texts(path, flat):
         yield Documents(_record(path, file, texts[file], options) for file in texts)
@@ -34,6 +34,18 @@ def open_folder(path: Path, options: CorpusOptions, purpose: Purpose) -> Iterato
         yield Documents(
             _record(path, file, _category(path, file, options, purpose), options) for file in files
         )
+
+
+def _are_json_documents(files: list[Path], options: CorpusOptions, purpose: Purpose) -> bool:
+    """To predict, JSON that has no key for its text is itself the text, like any other file."""
+    if not files or not all(file.suffix.lower() == ".json" for file in files):
+        return False
+    if purpose == "predict":
+        try:
+            list(json_documents(files[0], _json_values(files[:1], options), options, purpose))
+        except DataError:
+            return False
+    return True
 
 
 def _json_values(files: list[Path], options: CorpusOptions) -> Iterator[Placed]:

@@ -45,8 +45,9 @@ class RowReader:
             return Record(Document(given_id or str(number), text), cells)
         labels = tuple([_as_text(label, where) for label in self._labels(values, where)])
         part = None if columns.split is None else _part(values[columns.split], where)
-        marks = (why.get(str(values[i]).strip().casefold()) for i, why in self._marks.items())
-        set_aside = next(filter(None, marks), None)
+        set_aside = None
+        for i, why in self._marks.items():
+            set_aside = set_aside or why(str(values[i] or "").strip().casefold())
         document = Document(given_id or str(number), text, labels)
         return Record(document, cells, part, set_aside=set_aside)
 
@@ -80,6 +81,8 @@ def _part(value: Any, where: str) -> Part:
 
 
 def _as_text(value: Any, where: str) -> str:
+    if type(value) is str and value.isascii():
+        return value
     if isinstance(value, list) and len(value) == 1:  # R writes a single value as a list of one
         value = value[0]
     if isinstance(value, list | dict):
@@ -89,7 +92,7 @@ def _as_text(value: Any, where: str) -> str:
         )
     if not isinstance(value, str):
         return "" if value is None else json.dumps(value)
-    if not value.isascii() and _HALF_CHARACTER.search(value):
+    if _HALF_CHARACTER.search(value):
         # What cutting an emoji in two leaves. No file could hold it.
         warn("Halves of characters (lone surrogates) in the JSON were replaced with \ufffd.")
         return _HALF_CHARACTER.sub("\ufffd", value)
