@@ -401,6 +401,24 @@ def pandas_csv_of_arrays(pairs):
     return frame([(text, np.array(labels)) for text, labels in pairs]).to_csv(index=False)
 
 
+@layout("t.xlsx")
+def pandas_excel(pairs):
+    frame(pairs).to_excel(out := io.BytesIO(), engine="openpyxl")
+    return out.getvalue()
+
+
+@layout("t.parquet")
+def parquet_with_class_names(pairs):
+    """As Hugging Face's datasets writes it."""
+    parquet = pytest.importorskip("pyarrow.parquet")
+    rows = [{"text": text, "labels": list(map(NAMES.index, labels))} for text, labels in pairs]
+    features = {"labels": {"feature": {"names": NAMES, "_type": "ClassLabel"}, "_type": "List"}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    numbered = pytest.importorskip("pyarrow").Table.from_pylist(rows)
+    parquet.write_table(numbered.replace_schema_metadata(metadata), out := io.BytesIO())
+    return out.getvalue()
+
+
 @layout("t.parquet")
 def pandas_parquet(pairs):
     pytest.importorskip("pyarrow")
