@@ -202,12 +202,13 @@ HEADER = "@relation r\n@attribute text string\n@attribute k {a}\n@data\n"
         ("t.arff", HEADER + "{0 x, 7 a}\n", "line 5: 3 values"),
         ("t.arff", HEADER.replace("string", "numeric"), "no string attribute"),
         ("t.arff", "A title\n" + HEADER, "line 1: an ARFF header has"),
+        ("t.txt", '"text" "label"\n"1" "say \\"hi\\" now" "a"\n', "line 2.*Set `escape"),
         ("t.pkl", "", "a pickle"),
         ("t.RDS", "", "write.csv"),
         ("t.xrff", "", "Save it as ARFF"),
         ("t.spacy", "", "pip install spacy"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_faults_are_named(read, monkeypatch, name, content, message):
     monkeypatch.setitem(sys.modules, "spacy.tokens", None)

@@ -445,10 +445,17 @@ def r_write_csv2(pairs):
     return table(("", "text", "label"), *rows, delimiter=";", quoting=csv.QUOTE_ALL)
 
 
-@layout("t.txt", single=True)
+@layout("t.txt", single=True, escape="\\")
 def r_write_table(pairs):
     rows = ((str(n), text, *labels) for n, (text, labels) in enumerate(pairs, 1))
-    return table(("text", "label"), *rows, delimiter=" ", quoting=csv.QUOTE_ALL)
+    return table(
+        ("text", "label"),
+        *rows,
+        delimiter=" ",
+        quoting=csv.QUOTE_ALL,
+        doublequote=False,
+        escapechar="\\",
+    )
 
 
 @layout("t.json")
@@ -512,6 +519,11 @@ def weka_sparse(pairs):
     attributes = [("text", "string"), ("class", f"{{{','.join(map(quoted, NAMES))}}}")]
     rows = (f"{{0 {quoted(t)}{f',1 {quoted(*x)}' * (x != NAMES[:1])}}}" for t, x in pairs)
     return gzip.compress(arff("mail", attributes, rows).encode())
+
+
+@layout("t.csv", single=True, quote="'", escape="\\")
+def weka_csv(pairs):
+    return "text,class\n" + "".join(f"{quoted(t)},{quoted(*x)}\n" for t, x in pairs)
 
 
 def multi_label_arff(relation, pairs, *more):
@@ -585,7 +597,7 @@ def fasttext_with_another_prefix(pairs):
     return "".join(" ".join(f"@@{n}" for n in x) + f" {t}\n" for t, x in pairs)
 
 
-ON_ONE_LINE = ("annif_tsv", "fasttext_with_commas", "fasttext_with_another_prefix")
+ON_ONE_LINE = ("weka_csv", "annif_tsv", "fasttext_with_commas", "fasttext_with_another_prefix")
 TEXTS = st.text("ab \"'\\,;#%?{}[]<>é語😀\n", max_size=12).map("Hello {} there".format)
 LABELS = st.lists(st.sampled_from(NAMES), min_size=1, unique=True)
 CORPORA = st.lists(st.tuples(TEXTS, LABELS), min_size=2, max_size=8, unique_by=lambda p: p[0])

@@ -6,7 +6,16 @@ from textcat_cli.errors import ConfigError
 # Keys whose value is taken as typed: YAML would choke on `,` and drop ` #1`.
 TEXT_KEYS = {
     *("path", "validation", "test", "split", "text", "labels", "id", "label_separator"),
-    *("label_prefix", "delimiter", "quote", "sheet", "stop_words", "plugins", "corrections"),
+    *(
+        "label_prefix",
+        "delimiter",
+        "quote",
+        "escape",
+        "sheet",
+        "stop_words",
+        "plugins",
+        "corrections",
+    ),
     "encoder",
 }
 LIST_KEYS = {"path", "encoder", "text", "labels", "stop_words", "corrections"}

@@ -15,7 +15,10 @@ from textcat_cli.tables.opening import SUFFIXES
 Purpose = Literal["train", "evaluate", "predict"]
 
 COLUMN_KEYS = ("text", "labels", "id", "split", "label_separator")
-FILE_KEYS = (*COLUMN_KEYS, "label_prefix", "delimiter", "quote", "header", "encoding", "sheet")
+FILE_KEYS = (
+    *COLUMN_KEYS,
+    *("label_prefix", "delimiter", "quote", "escape", "header", "encoding", "sheet"),
+)
 # What a model keeps of the options, so that it reads new documents as it read its own.
 REMEMBERED_KEYS = frozenset(
     {*FILE_KEYS, "format", "unlabelled", "label_names", "rename", "markup"} - {"split", "id"}
@@ -58,8 +61,8 @@ FORMATS = {
         Format("arff", (*COLUMN_KEYS, "encoding"), (".arff",)),
         Format("spacy", (), (".spacy",)),
         Format("annif", ("encoding",)),
-        _table("csv", "delimiter", "quote", "encoding"),
-        _table("tsv", "delimiter", "quote", "encoding"),
+        _table("csv", "delimiter", "quote", "escape", "encoding"),
+        _table("tsv", "delimiter", "quote", "escape", "encoding"),
         _table("xlsx", "sheet"),
         _table("xls", "sheet"),
         _table("ods", "sheet"),

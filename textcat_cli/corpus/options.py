@@ -56,6 +56,7 @@ class CorpusOptions(BaseModel):
     format: str | None = None
     delimiter: str | None = None
     quote: str | None = None
+    escape: str | None = Field(None, pattern=r"^\S$")
     header: bool | None = None
     encoding: str | None = None
     sheet: str | None = None

@@ -15,7 +15,10 @@ from textcat_cli.errors import DataError, counted, some, warn
 from textcat_cli.tables.table import fold
 
 # The options that describe how one file is laid out, and so may not fit the next.
-_LAYOUT_KEYS = ("text", "labels", "id", "split", "format", "delimiter", "quote", "header", "sheet")
+_LAYOUT_KEYS = (
+    *("text", "labels", "id", "split"),
+    *("format", "delimiter", "quote", "escape", "header", "sheet"),
+)
 
 
 @dataclass(frozen=True)

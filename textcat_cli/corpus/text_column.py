@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from textcat_cli.corpus.column_names import TITLES, ends_in_text, usual_groups
+from textcat_cli.corpus.column_names import TITLES, ends_in_text, usual_columns, usual_groups
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.sampling import Sample, holds_ids, text_length
 from textcat_cli.errors import warn
@@ -29,7 +29,8 @@ def text_candidates(
     if found := usable([i for name in marked for i in table.find(name)]):
         return found
     # Codes and numbers can be categorised too, if the file has nothing else to offer.
-    others = [i for i in range(len(table.columns)) if i not in taken]
+    labels = usual_columns(table.columns, "labels")
+    others = [i for i in range(len(table.columns)) if i not in taken and i not in labels]
     return [] if length(others) else [i for i in table.find("text") if i not in taken]
 
 

@@ -39,6 +39,7 @@ _QUOTE_ADVICE = "If quotes in this file are plain text, set `quote: none`"
 class _Dialect:
     delimiter: str
     quote: str | None
+    escape: str | None = None
     spaced: bool = False
 
     def split(self, lines: Iterable[str], *, strict: bool) -> Iterator[list[str]]:
@@ -48,6 +49,7 @@ class _Dialect:
             delimiter=self.delimiter,
             quotechar=None if literal else self.quote or '"',
             quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+            escapechar=self.escape,
             skipinitialspace=self.spaced,
             strict=strict,
         )
@@ -120,6 +122,9 @@ def _choose_dialect(
     if delimiters == quote:
         raise ConfigError(f"{quote!r} cannot be both the `delimiter` and the `quote`.")
 
+    if options.escape and options.escape in delimiters + (quote or '"'):
+        raise ConfigError(f"{options.escape!r} parts or quotes cells, so it cannot be `escape`.")
+
     def fit(dialect: _Dialect) -> tuple[bool, bool, int]:
         rows = [row for row in dialect.sample(head) if len(row.cells) > 1]
         width = layout.usual_width(len(row.cells) for row in rows)
@@ -130,7 +135,7 @@ def _choose_dialect(
             sum(1 for row in rows if len(row.cells) == width),
         )
 
-    return max((_Dialect(delimiter, quote) for delimiter in delimiters), key=fit)
+    return max((_Dialect(mark, quote, options.escape) for mark in delimiters), key=fit)
 
 
 def _has_row_names(head: Sequence[str], dialect: _Dialect) -> bool:
@@ -196,6 +201,11 @@ def _read_rows(path: Path, lines: Iterable[str], dialect: _Dialect) -> Iterator[
             start += len(spanned)
             spanned.clear()
     except csv.Error as error:
+        if not dialect.escape and "\\" + (dialect.quote or '"') in "".join(spanned):
+            raise DataError(
+                f"{path}, line {start}: a quote inside a cell has a backslash before it, as R and "
+                f"Weka write. Set `escape: \\`. {_QUOTE_ADVICE}."
+            ) from error
         fault = "is never closed" if "end of data" in str(error) else "closes in mid-cell"
         raise DataError(
             f"{path}, line {start}: an open quote {fault}. {_QUOTE_ADVICE}. Otherwise put the "

@@ -37,6 +37,7 @@ class TableOptions:
     header: bool | None = None
     encoding: str | None = None
     sheet: str | None = None
+    escape: str | None = None
 
 
 class Row(NamedTuple):

@@ -24,7 +24,13 @@ def open_rows(
     kind: TableFormat, path: Path, options: CorpusOptions, purpose: Purpose
 ) -> Iterator[Documents]:
     described = TableOptions(
-        kind, options.delimiter, options.quote, options.header, options.encoding, options.sheet
+        kind,
+        options.delimiter,
+        options.quote,
+        options.header,
+        options.encoding,
+        options.sheet,
+        options.escape,
     )
     with open_table(path, described, expect=likely_names(options)) as table:
         yield table_documents(table, options, purpose)
