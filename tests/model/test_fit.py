@@ -43,6 +43,7 @@ def test_a_config_with_a_grid_or_without(textcat, stories):
 
     keys = {"corpus": {"rename": {"oil": "money"}, "folds": 2}}
     changed = textcat_cli.fit(iter(texts), iter(labels), keys, overrides=["grid.0.C=2"], jobs=1)
+    assert textcat_cli.fit(texts, labels, overrides=["corpus.test=0.5"]).origin.documents == 30
     assert (changed.categories, changed.origin.settings["C"]) == (("money", "grain"), 2)
 
 

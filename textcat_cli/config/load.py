@@ -79,10 +79,10 @@ def load_for_memory(
         raise ConfigError(f"{source} is no config. Give a dict with its keys, or a .yaml file.")
     own, _, file = _read(source or {}, ())
     root = own if "grid" in own else placed(Keys(_default_config() | own), own.where)
-    corpus = mapping(root.get("corpus") or placed(Keys(), root.where), "corpus", None, "folds: 5")
-    root["corpus"] = corpus
     for override in overrides:
         apply(root, override)
+    corpus = mapping(root.get("corpus") or placed(Keys(), root.where), "corpus", None, "folds: 5")
+    root["corpus"] = corpus
     for key in corpus.keys() & {"name", "path", "split", "text", "labels", "id"}:
         refuse(corpus.place_of(key), f"corpus.{key} is for a file, and `fit` is given documents.")
     corpus["path"] = text(IN_MEMORY, corpus.where)
