@@ -1,5 +1,7 @@
 """Learning curves, terms beside encoders, and the winner's confidence."""
 
+import inspect
+
 import pytest
 
 from textcat_cli.experiment.confidence import held_out_confidence
@@ -43,3 +45,30 @@ def test_a_winner_that_assigns_no_label_has_no_coverage(make_run, contents):
     found = contents(make_run([{**SVM, "threshold": 1}], categories=2))
     assert "reliability" in found.charts
     assert "precision-coverage" not in found.charts
+
+
+def letters(texts):
+    """A weak encoder: how often each letter occurs."""
+    return [[text.count(letter) for letter in "abcdefgiouxyz"] for text in texts]
+
+
+def test_terms_stand_beside_an_encoder(make_run, contents, tmp_path):
+    (tmp_path / "lettering.py").write_text(inspect.getsource(letters))
+    encoded = {"encoder": "lettering:letters", "classifier": "svm"}
+    both = {"classifier": "ensemble", "members": [SVM, encoded]}
+    grid = [block | {"shots": [2, "all"]} for block in (SVM, encoded, both)]
+    run = make_run(grid, plugins=str(tmp_path))
+    found = contents(run)
+    rows = {row["Representation"]: row for row in found.tables["representations"]}
+    assert set(rows) == {"terms", "lettering:letters, frozen", "ensemble with frozen encoder"}
+    for row in rows.values():
+        cell = run.cell(row["Cell"])
+        assert row["micro_f1 on test: Score"] == f"{100 * cell.summary['test']['micro_f1']:.1f}"
+        assert float(row["Cost: Size, MB"]) == pytest.approx(cell.cost.size / 1e6, rel=0.05)
+    assert len(found.tables["learning-shots"]) == 3
+    assert render(found.charts["representations"])
+
+
+def test_two_weights_alone_make_a_map_of_local_by_global(make_run, contents):
+    run = make_run([{"local": ["log", "bm25"], "global": ["idf", "none"], "k": 4}])
+    assert contents(run).charts["heat-map"].title == "micro_f1 by local and global"

@@ -62,8 +62,8 @@ def test_the_page_needs_no_other_file(plain_run, copy_of):
         "curves",
         "classifiers",
         "categories",
-        "confidence",
         "mistakes",
+        "confidence",
         "methods",
         "rerun",
     ]

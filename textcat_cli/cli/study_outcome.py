@@ -1,6 +1,5 @@
 """What `run` prints of redrawn splits, and of a study across corpora."""
 
-from statistics import fmean, stdev
 from typing import TYPE_CHECKING
 
 import click
@@ -17,17 +16,11 @@ MOST_RANKS = 10
 
 def print_repeats(repeats: "Repeats") -> None:
     first = repeats.draws[0]
-    scores = {
-        cell: [repeats.scores(cell, split) for split in first.truth] for cell in repeats.cells
-    }
-    cells, title = list(scores), "First cells"
-    if "validation" in first.truth:
-        cells.sort(key=lambda cell: -fmean(scores[cell][0]))
-        title = "Best cells on validation"
     rows = [
-        [cell, *(f"{fmean(draws):.4f} ± {stdev(draws):.4f}" for draws in scores[cell])]
-        for cell in cells[:MOST_SETTINGS]
+        [setting.id, *(f"{s.mean():.4f} ± {s.std(ddof=1):.4f}" for s in setting.scores.values())]
+        for setting in repeats.settings[:MOST_SETTINGS]
     ]
+    title = "Best cells on validation" if "validation" in first.truth else "First cells"
     title += f" over {len(repeats.draws)} draws ({first.select_by}, mean ± standard deviation)"
     click.echo()
     print_table(title, ["cell", *first.truth], rows)

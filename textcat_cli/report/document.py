@@ -30,6 +30,7 @@ def full(run: Run, with_texts: bool = True) -> Document:
         *repeats.sections(run, draws),
         *_findings(ranking),
         *mistakes.sections(run, with_texts),
+        *confidence.sections(run),
         *_paper(run),
         methods.section(paragraph),
         rerun.section(ranking),
@@ -46,7 +47,7 @@ def for_publishing(run: Run) -> Document:
         *paper,
         winner.section(ranking),
         *repeats.sections(run, draws),
-        *([heat_map.section(ranking)] if paper else _findings(ranking)),
+        *([heat_map.section(ranking)] if paper else _findings(ranking) + confidence.sections(run)),
         methods.section(paragraph),
     ]
     return Document(run.manifest.name, _introduction(run), sections, paragraph)
@@ -57,7 +58,6 @@ def _findings(ranking: Ranking) -> list[Section]:
         *representations.sections(ranking),
         *learning.sections(ranking),
         *(part.section(ranking) for part in (heat_map, curves, classifiers, categories)),
-        *confidence.sections(ranking.run),
     ]
 
 

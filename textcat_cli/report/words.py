@@ -17,7 +17,7 @@ MEANINGS: dict[ScoreName, str] = {
 }
 NO_SCORES = (
     "An earlier textcat stored these results, and kept labels but no scores or costs. "
-    "`textcat run` with --fresh computes them."
+    "“textcat run” with --fresh computes them."
 )
 
 

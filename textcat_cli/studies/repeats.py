@@ -41,6 +41,18 @@ class RepeatsRecord(BaseModel):
 
 
 @dataclass(frozen=True)
+class Setting:
+    """Cells that differ only in seed, under the first one's id. The arrays are their means.
+
+    `scores` has one for each draw, and `samples` is as for `Repeats.samples`.
+    """
+
+    id: str
+    scores: dict[Split, Floats]
+    samples: Floats
+
+
+@dataclass(frozen=True)
 class Repeats:
     """A run for each draw of the split. Cells go by their ids, which all draws share."""
 
@@ -59,10 +71,22 @@ class Repeats:
             found.setdefault(cell.id, []).append(cell)
         return {name: cells for name, cells in found.items() if len(cells) == len(self.draws)}
 
+    @cached_property
+    def settings(self) -> list[Setting]:
+        """The best mean validation score first. With no validation part, in the grid's order."""
+        first, settings = self.draws[0], []
+        for cells in first.ranking:
+            if ids := [cell.id for cell in cells if cell.id in self.cells]:
+                scores = {s: np.mean([self.scores(i, s) for i in ids], axis=0) for s in first.truth}
+                settings.append(Setting(ids[0], scores, np.mean([self.samples(i) for i in ids], 0)))
+        if "validation" in first.truth:
+            settings.sort(key=lambda setting: -setting.scores["validation"].mean())
+        return settings
+
     def scores(self, cell: str, split: Split, name: ScoreName | None = None) -> Floats:
         """A cell's score in each draw. The default score is the run's `select_by`."""
         name = name or self.draws[0].select_by
-        return np.array([draw.cell(cell).summary[split][name] for draw in self.draws])
+        return np.array([result.summary[split][name] for result in self._results(cell)])
 
     def compare(self, first: str, second: str) -> Comparison:
         """The first cell's score minus the second's, by Nadeau and Bengio's corrected t-test."""
@@ -96,6 +120,10 @@ class Repeats:
     def write(self) -> None:
         write_csv(self.draws[0].folder / TABLE, self._rows())
         write_text(self.draws[0].folder / RECORD, self.record.model_dump_json() + "\n")
+
+    def _results(self, cell: str) -> list[CellResult]:
+        """`Run.cell` gives the reason where a cell is unknown, or failed in some draw."""
+        return self.cells.get(cell) or [draw.cell(cell) for draw in self.draws]
 
     def _rows(self) -> Iterator[Sequence[object]]:
         columns = self.draws[0].manifest.columns

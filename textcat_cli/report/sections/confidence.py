@@ -25,7 +25,7 @@ def sections(run: Run) -> list[Section]:
             "A model turns the winner's scores into a confidence: the chance that a label is "
             "right. Here each validation document gets its confidence from a calibration that was "
             "fitted on the others. A saved model also counts each text's unknown words, so "
-            "`textcat info` may give slightly different figures.",
+            "“textcat info” may give slightly different figures.",
             _reliability(held_out.reliability),
         ]
         if len(evidence.given):
@@ -92,4 +92,4 @@ def _table(promises: dict[float, Promise | None]) -> Table:
     note = "Each precision holds with 95% confidence, on documents like these."
     if not all(promises.values()):
         note += " “none” means that these documents are too few, or the labels too often wrong."
-    return Table("coverage", "What `textcat predict --precision` would keep", columns, rows, note)
+    return Table("coverage", "What “textcat predict --precision” would keep", columns, rows, note)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from textcat_cli.arrays import Floats
+from textcat_cli.config.settings import CELL_SETTINGS
 from textcat_cli.pipeline.dataset import Split
 from textcat_cli.report.blocks import Chart, Section
 from textcat_cli.report.dimensions import SAMPLE_KEYS, Dimension, varied
@@ -99,17 +100,24 @@ def _chart(ranking: Ranking, along: Dimension, found: list[list[Entry]]) -> Char
 def curve_label(entry: Entry, drawn: Sequence[Entry], along: str) -> str:
     """The weighting, reduction and classifier, and whatever else tells the curves apart."""
     settings = entry.settings
+    if "members" in settings:  # an id starts with `ensemble` and a digest of the members
+        main = "-".join(entry.id.split("-")[:2])
+        keys = [key for key in (*SAMPLE_KEYS, *CELL_SETTINGS) if key != along]
+        return ", ".join([main, *_differences(settings, drawn, keys)])
     reduction = "full" if settings["reduction"] == "none" else settings["reduction"]
     said = ("local", "global", "encoder", "reduction", "classifier", "seed", along)
-    differences = [
-        f"{key}={setting_value(key, value)}"
-        for key, value in settings.items()
-        if key not in said
-        and value is not None
-        and any(other.settings.get(key) not in (value, None) for other in drawn)
-    ]
+    differences = _differences(settings, drawn, [key for key in settings if key not in said])
     main = f"{weighting(settings)}-{reduction}-{settings['classifier']}"
     return short(", ".join([main, *differences]), 60)
+
+
+def _differences(settings: dict[str, Any], drawn: Sequence[Entry], keys: list[str]) -> list[str]:
+    return [
+        f"{key}={setting_value(key, value)}"
+        for key in keys
+        if (value := settings.get(key)) is not None
+        and any(other.settings.get(key) not in (value, None) for other in drawn)
+    ]
 
 
 def _panel(axes: Axes, title: str, curves: Sequence[Curve], scores: list[list[float]]) -> None:

@@ -7,6 +7,7 @@ from textcat_cli.report.blocks import Chart, Section
 from textcat_cli.report.dimensions import WEIGHTING, Dimension, varied
 from textcat_cli.report.ranking import Entry, Ranking, grouped
 from textcat_cli.report.squares import Squares
+from textcat_cli.report.words import encoder
 
 MOST_ROWS = 40
 MOST_ROWS_BY_CLASSIFIER = 24
@@ -17,6 +18,9 @@ def section(ranking: Ranking) -> Section:
     if not dimensions:
         said = "The grid varies neither the weighting, nor k, nor any option, so there is no map."
         return Section("heat-map", "Weighting and k", [said])
+    weights = [Dimension("local"), Dimension("global")]
+    if dimensions == [Dimension(WEIGHTING)] and _only_vary(ranking, weights):
+        return Section("heat-map", "Local and global weight", [_chart(ranking, *weights)])
     if len(dimensions) == 1:
         dimensions.insert(0, Dimension("k" if dimensions[0].name == WEIGHTING else WEIGHTING))
     # The weighting goes down and k across; of two others, the longer goes across.
@@ -26,6 +30,13 @@ def section(ranking: Ranking) -> Section:
     )
     heading = f"{'Weighting' if down.name == WEIGHTING else down.name} and {across.name}"
     return Section("heat-map", heading, [_chart(ranking, down, across)])
+
+
+def _only_vary(ranking: Ranking, weights: list[Dimension]) -> bool:
+    """Whether both weights vary, and every cell has them and the same reduction."""
+    entries = ranking.entries
+    alike = len({(encoder(e.settings), e.settings["reduction"]) for e in entries}) == 1
+    return alike and all(len(weight.labels(entries)) > 1 for weight in weights)
 
 
 def _chart(ranking: Ranking, down: Dimension, across: Dimension) -> Chart:

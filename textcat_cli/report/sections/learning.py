@@ -13,7 +13,7 @@ from textcat_cli.report.dimensions import SAMPLE_KEYS, Dimension
 from textcat_cli.report.drawing import COLOURS, NARROW, legend, series
 from textcat_cli.report.ranking import Entry, Ranking, grouped
 from textcat_cli.report.sections.curves import curve_label
-from textcat_cli.report.words import encoder
+from textcat_cli.report.words import encoder, members
 
 FEWEST_CURVES = 4
 _AXES = {
@@ -97,10 +97,15 @@ def _blocks(ranking: Ranking, key: str, found: list[Curve]) -> list[Block]:
         [label, *(curve[size].shown(split) if size in curve else "" for size in places)]
         for label, curve in zip(labels, curves, strict=True)
     ]
+    ensembles = [
+        members(label, first.settings)
+        for label, first in zip(labels, firsts, strict=True)
+        if "members" in first.settings
+    ]
     name: _Name = "learning-shots" if key == "shots" else "learning-train-size"
     return [
         Chart(name, f"{score} against {key}", note, (NARROW, 3.8), draw),
-        Table(name, f"{score} on {split}, by {key}", columns, rows),
+        Table(name, f"{score} on {split}, by {key}", columns, rows, " ".join(ensembles)),
     ]
 
 

@@ -84,7 +84,7 @@ def _mistakes(run: Run, cell: CellResult, predicted: Flags, texts: list[str] | N
     columns += [Column("Text", "text")] if texts else []
     note = (
         "The score is the winner's own for the wrong label, from 0 to 1. Often it is the corpus's "
-        "label that is wrong, and `textcat audit` looks for those."
+        "label that is wrong, and “textcat audit” looks for those."
     )
     table = Table("mistakes", "Its most confident mistakes", columns, rows, note, shown=8)
     return [table] if rows else []

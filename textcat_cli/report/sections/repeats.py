@@ -1,41 +1,28 @@
 """The mean and spread of each setting over redrawn splits, and which differences hold."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from matplotlib.figure import Figure
 
-from textcat_cli.arrays import Floats
 from textcat_cli.experiment.results import Run
 from textcat_cli.metrics.resampled import holm
 from textcat_cli.metrics.significance import ALPHA
-from textcat_cli.pipeline.dataset import Split
 from textcat_cli.report.blocks import Block, Chart, Column, Section, Table
 from textcat_cli.report.drawing import COLOURS, GREY, NARROW, dot_plot, legend
 from textcat_cli.report.methods import split_seed
 from textcat_cli.report.words import mean_and_spread, p_value, points
-from textcat_cli.studies.repeats import Repeats
+from textcat_cli.studies.repeats import Repeats, Setting
 
 MOST_ROWS = 15
 
 
-@dataclass(frozen=True)
-class Setting:
-    """Cells that differ only in seed. The arrays are their means in each draw or fold."""
-
-    id: str
-    scores: dict[Split, Floats]
-    samples: Floats
-
-
 def sections(run: Run, repeats: Repeats | None) -> list[Section]:
     blocks: list[Block] = []
-    if repeats and (settings := _settings(repeats)):
+    if repeats and (settings := repeats.settings):
         blocks = [_summary(repeats), _table(repeats, settings), _chart(repeats, settings)]
     elif run.manifest.config["corpus"].get("repeats", 1) > 1:
         blocks = [
             "The config asks for repeats, but this folder has no cell that finished in every draw "
-            "of the split. `textcat train` makes only the first draw; `textcat run` makes them all."
+            "of the split. “textcat train” makes only the first draw; “textcat run” makes them all."
         ]
     return [Section("repeats", "Over redrawn splits", blocks)] if blocks else []
 
@@ -51,24 +38,6 @@ def method(repeats: Repeats) -> str:
         f"mean and standard deviation, and compared configurations on the {unit} by Nadeau and "
         "Bengio's corrected resampled t-test, with Holm's correction."
     )
-
-
-def _settings(repeats: Repeats) -> list[Setting]:
-    """The best mean validation score first. With no validation part, in the grid's order."""
-    first = repeats.draws[0]
-    groups = ([cell.id for cell in cells if cell.id in repeats.cells] for cells in first.ranking)
-    settings = [
-        Setting(
-            ids[0],
-            {part: np.mean([repeats.scores(i, part) for i in ids], axis=0) for part in first.truth},
-            np.mean([repeats.samples(i) for i in ids], axis=0),
-        )
-        for ids in groups
-        if ids
-    ]
-    if "validation" in first.truth:
-        settings.sort(key=lambda setting: -setting.scores["validation"].mean())
-    return settings
 
 
 def _summary(repeats: Repeats) -> str:

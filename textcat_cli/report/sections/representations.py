@@ -33,8 +33,9 @@ def sections(ranking: Ranking) -> list[Section]:
 def _kind(entry: Entry) -> str:
     name, classifier = encoder(entry.settings), entry.settings["classifier"]
     if classifier == "ensemble":
-        tuned = "fine_tuned" in entry.settings["members"]
-        return "ensemble" + (", fine-tuned" if tuned else ", frozen" if name else " of terms")
+        if "fine_tuned" in entry.settings["members"]:
+            return "ensemble with fine-tuning"
+        return "ensemble with frozen encoder" if name else "ensemble of terms"
     if name is None:
         return "terms"
     return f"{name}, {'fine-tuned' if classifier == 'fine_tuned' else 'frozen'}"
@@ -81,7 +82,7 @@ def _chart(ranking: Ranking, kinds: list[str], scores: list[Estimate]) -> Chart:
 
     note = (
         "A bar is the 95% interval. Two bars can overlap although the cells differ, since both "
-        "were scored on the same documents: `textcat compare` tests a pair."
+        "were scored on the same documents: “textcat compare” tests a pair."
     )
     size = (NARROW, 0.8 + 0.3 * len(kinds))
     return Chart("representations", "The scores and their intervals", note, size, draw)
