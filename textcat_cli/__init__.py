@@ -12,6 +12,7 @@ from textcat_cli.errors import ConfigError, DataError, TextcatError, TextcatWarn
 if TYPE_CHECKING:
     from textcat_cli.api import fit, run, train, write_report
     from textcat_cli.experiment.results import Run, load_run
+    from textcat_cli.features.encoders.cache import cache_contents, clear_cache
     from textcat_cli.model.file import load_model
     from textcat_cli.model.model import Model
     from textcat_cli.studies.across import AcrossCorpora, load_across
@@ -32,6 +33,8 @@ __all__ = [
     "TextcatError",
     "TextcatWarning",
     "audit",
+    "cache_contents",
+    "clear_cache",
     "cluster",
     "evaluate",
     "fit",
@@ -59,6 +62,8 @@ _MODULES = {
     "Run": "experiment.results",
     "load_run": "experiment.results",
     "Model": "model.model",
+    "cache_contents": "features.encoders.cache",
+    "clear_cache": "features.encoders.cache",
     "load_model": "model.file",
     "predict": "workflows.predicting",
     "evaluate": "workflows.evaluation",

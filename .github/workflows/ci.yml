@@ -34,6 +34,18 @@ jobs:
       - run: make quick
       - run: make smoke
 
+  # With the extra, and the real English encoder. The other jobs show that all else works without.
+  encoders:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --quiet --editable '.[dev,encoders]'
+      - run: pytest tests/encoders
+
   # Without make, which Windows users seldom have. The linters' verdict is the same everywhere.
   windows:
     runs-on: windows-latest

@@ -48,8 +48,9 @@ class KernelRidge(Categoriser, name="kernel"):
 
     def scores(self, vectors: Vectors) -> Floats:
         # In double precision, so that a document scores the same alone as in any batch.
-        known, coefficients = (a.astype(np.float64) for a in (self.vectors_, self.coefficients_))
-        fitted = np.empty((vectors.shape[0], coefficients.shape[1]))
+        known = self.vectors_.astype(np.float64)
+        coefficients = self.coefficients_.astype(np.float64)
+        fitted = np.empty((vectors.shape[0], self.coefficients_.shape[1]))
         for block in _blocks(len(fitted), known.shape[0]):
             fitted[block] = self._kernel(vectors[block].astype(np.float64), known) @ coefficients
         return np.asarray(special.expit(4 * fitted - 2))

@@ -5,7 +5,7 @@ from pathlib import Path
 from huggingface_hub import errors, snapshot_download
 
 from textcat_cli.errors import ConfigError, TextcatError
-from textcat_cli.features.encoders.sources import check_config
+from textcat_cli.features.encoders.checks import check_config
 
 _CONFIGS = ["config.json", "modules.json"]
 _DATA = [
