@@ -54,7 +54,8 @@ def _corrections_in(
     for document in documents:
         copies[_key(document.text)].append(document)
     categories = {label for document in documents for label in document.labels}
-    corrected, lost = {}, []
+    corrected: dict[Document, tuple[str, ...]] = {}
+    lost = []
     for row in _rows(path, categories, options):
         same_text = copies.get(_key(row.text), [])
         same_id = [document for document in same_text if _key(document.id) == _key(row.id)]

@@ -42,7 +42,9 @@ class InMemory:
                     "Give one for each."
                 )
         named = {"text": getattr(texts, "name", None), "labels": getattr(labels, "name", None)}
-        columns = {role: (name,) for role, name in named.items() if isinstance(name, str)}
+        columns: ColumnNames = {
+            role: (name,) for role, name in named.items() if isinstance(name, str)
+        }
         return cls(strings, values, names, columns)
 
     def read(self, options: CorpusOptions) -> Labelled:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,12 +32,16 @@ class Sample:
     objects: Sequence[Any] = ()
 
     def has(self, *names: str) -> bool:
-        return set(map(fold, names)) <= set(map(fold, self.columns))
+        return all(fold(name) in self._places for name in names)
 
     def values(self, name: str) -> list[Any]:
         """The values under this name, whatever its case and spacing. Empty if there is none."""
-        places = [i for i, column in enumerate(self.columns) if fold(column) == fold(name)]
-        return [row[places[0]] for row in self.rows] if places else []
+        place = self._places.get(fold(name))
+        return [] if place is None else [row[place] for row in self.rows]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {fold(name): i for i, name in reversed(list(enumerate(self.columns)))}
 
 
 def look_ahead(items: Iterator[_Item]) -> tuple[list[_Item], Iterator[_Item]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -89,7 +90,14 @@ class Table:
 
     def find(self, name: str) -> list[int]:
         """The columns with this name, whatever their case and spacing."""
-        return [i for i, column in enumerate(self.columns) if fold(column) == fold(name)]
+        return list(self._places.get(fold(name), ()))
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for i, column in enumerate(self.columns):
+            places.setdefault(fold(column), []).append(i)
+        return places
 
     def column(self, name_or_number: str | int) -> int:
         """The index, from 0, of the column with this name, or else this number from 1."""

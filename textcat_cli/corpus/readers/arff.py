@@ -52,12 +52,15 @@ def looks_like_arff(lines: list[str]) -> bool:
 
 
 def _tokens(line: str, where: str) -> list[str]:
-    tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
-    if "'" in tokens or '"' in tokens:
-        raise DataError(
-            f"{where}: a quote is never closed. In ARFF, write \\' for a quote inside a text and "
-            "\\n for a line break."
-        )
+    tokens = []
+    for found in _TOKEN.finditer(line):
+        if found[0] in ("'", '"'):
+            raise DataError(
+                f"{where}: a quote is never closed. In ARFF, write \\' for a quote inside a text "
+                "and \\n for a line break."
+            )
+        if not found[0].startswith("%"):
+            tokens.append(found[0])
     return tokens
 
 
