@@ -1,12 +1,15 @@
 import pickle
+from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nltk import ngrams
 from sklearn.feature_extraction.text import CountVectorizer
 
 from textcat_cli import DataError
-from textcat_cli.features import TermCounter, rows, terms
+from textcat_cli.features import TermCounter, hashing, rows
+from textcat_cli.features.words import word_finder
 
 texts = st.lists(st.text("abAé ,\n", max_size=30), max_size=5).map(lambda some: [*some, "ab ba"])
 
@@ -121,12 +124,11 @@ def test_symbols_form_pairs_and_are_off_by_default():
 
 
 @given(texts)
-def test_no_limit_of_the_cache_or_of_a_block_changes_a_count(documents):
+def test_no_size_of_a_block_changes_a_count(documents):
     counter = TermCounter(None, 1, ngrams=2, char_ngrams=(1, 3), title=True)
     expected = counter.fit_transform(documents)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(terms, "MOST_CHUNKS", 2)
-        patch.setattr(terms, "LONGEST_CHUNK", 3)
+        patch.setattr(hashing, "AT_ONCE", 2)
         patch.setattr(rows, "VALUES_PER_BLOCK", 7)
         assert (counter.fit_transform(documents) != expected).nnz == 0
         assert (counter.transform(documents) != expected).nnz == 0
@@ -138,3 +140,18 @@ def test_a_counter_that_has_been_used_can_be_pickled_and_refitted():
     assert pickle.loads(pickle.dumps(counter)).transform(["zinc"]).toarray().tolist() == [[0, 1]]
     assert counter.fit(["zinc"]).transform(["zinc"]).toarray().tolist() == [[1]]
     assert counter.transform([]).shape == (0, 1)
+
+
+@given(st.lists(st.text("ab1 \x00\ud800é油👍#^", max_size=12), min_size=1, max_size=4))
+def test_hashed_counts_are_those_of_the_strings_themselves(documents):
+    counter = TermCounter(None, ngrams=3, char_ngrams=(1, 4), digits=True, symbols=True)
+    find, expected = word_finder((), True, True, None), []
+    for text in documents:
+        found = [term for chunk in text.split() for term in counter.character_terms(chunk)]
+        runs = (" ".join(run) for size in (1, 2, 3) for run in ngrams(find(text), size))
+        expected.append(Counter([*found, *runs]))
+    counts = counter.count(documents)
+    assert counts.terms == sorted(set().union(*expected))
+    assert counts.matrix.toarray().tolist() == [[own[t] for t in counts.terms] for own in expected]
+    known = counts.terms[::2]
+    assert (counter.learn(known).transform(documents) != counts.matrix[:, ::2]).nnz == 0

@@ -1,6 +1,6 @@
 """Building and walking large CSR matrices a block of rows at a time, to spare memory and cache."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,9 +22,15 @@ class Block(NamedTuple):
     places: slice
 
 
+def spans_of(bounds: Indices) -> Iterator[tuple[int, int]]:
+    """Where each block starts and stops, for rows whose values lie between these `bounds`."""
+    marks = np.arange(VALUES_PER_BLOCK, bounds[-1], VALUES_PER_BLOCK)
+    return pairwise([0, *sorted({*bounds.searchsorted(marks).tolist(), len(bounds) - 1})])
+
+
 def blocks_of(matrix: Sparse) -> Iterator[Block]:
-    starts, marks = matrix.indptr, range(VALUES_PER_BLOCK, matrix.nnz, VALUES_PER_BLOCK)
-    for first, last in pairwise(np.unique([0, *starts.searchsorted(marks), matrix.shape[0]])):
+    starts = matrix.indptr
+    for first, last in spans_of(starts):
         places, own = slice(starts[first], starts[last]), starts[first : last + 1] - starts[first]
         yield Block(matrix.data[places], matrix.indices[places], own, slice(first, last), places)
 
@@ -52,31 +58,44 @@ def per_term(counts: Sparse, values: Floats | None = None) -> Floats:
     return totals
 
 
-class Occurrences(NamedTuple):
-    """The column of every term in some documents, and where each document starts and ends."""
+class Lists(NamedTuple):
+    """Lists of numbers, laid end to end: list i is `items[bounds[i] : bounds[i + 1]]`."""
 
-    columns: Indices
+    items: Indices
     bounds: Indices
 
+    def part(self, start: int, stop: int) -> "Lists":
+        bounds = self.bounds[start : stop + 1]
+        return Lists(self.items[bounds[0] : bounds[-1]], bounds - bounds[0])
 
-def in_blocks(documents: Iterable[bytes]) -> Iterator[Occurrences]:
-    """Each document is its columns as 32-bit integers. There is always a block, if only empty."""
-    held, bounds = bytearray(), [0]
-    for document in documents:
-        if bounds[-1] >= VALUES_PER_BLOCK:
-            yield Occurrences(np.frombuffer(held, np.int32), np.array(bounds))
-            held, bounds = bytearray(), [0]
-        held += document
-        bounds.append(len(held) // 4)
-    yield Occurrences(np.frombuffer(held, np.int32), np.array(bounds))
+    def expanded(self, meanings: "Lists") -> "Lists":
+        """With each item replaced by the list of that number in `meanings`."""
+        starts = meanings.bounds.take(self.items)
+        sizes = meanings.bounds.take(self.items + 1) - starts
+        ends = np.concatenate([[0], np.cumsum(sizes)])
+        places = np.repeat(starts - ends[:-1], sizes)
+        places += np.arange(len(places))
+        return Lists(meanings.items.take(places), ends[self.bounds])
 
 
-def tally(blocks: Iterable[Occurrences], width: int) -> Sparse:
-    """Documents × columns counts. A column of -1 is left out. The blocks are sorted in place."""
+def merged(parts: Sequence[Lists]) -> Lists:
+    """List i of every part, joined and sorted, for each i."""
+    bounds = np.sum([part.bounds for part in parts], axis=0)
+    items, filled = np.empty(bounds[-1], np.int32), bounds[:-1].copy()
+    for part in parts:
+        spans = zip(filled.tolist(), pairwise(part.bounds.tolist()), strict=True)
+        for at, (start, end) in spans:
+            items[at : at + end - start] = part.items[start:end]
+        filled += np.diff(part.bounds)
+    for start, end in pairwise(bounds.tolist()):
+        items[start:end].sort()
+    return Lists(items, bounds)
+
+
+def tally(blocks: Iterable[Lists], width: int) -> Sparse:
+    """Documents × columns counts, from each document's sorted columns. Any below 0 is left out."""
     counts, indices, sizes = [], [], []
     for columns, bounds in blocks:
-        for start, end in pairwise(bounds.tolist()):
-            columns[start:end].sort()
         changes = np.ones(len(columns) + 1, bool)
         changes[1:-1] = columns[1:] != columns[:-1]
         changes[bounds] = True

@@ -1,24 +1,23 @@
 """From texts to counts of terms.
 
 A *chunk* is what stands between spaces. Words and character n-grams lie within one, so each
-distinct chunk is cut up once, and only runs of words are looked up at every occurrence.
+distinct chunk is cut up once, and its pieces are copied to wherever it occurs.
 """
 
-from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import chain, compress, count, repeat
-from operator import itemgetter
-from typing import Annotated, Any, Self
+from functools import cached_property
+from itertools import count
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from textcat_cli.arrays import Indices, Sparse
 from textcat_cli.errors import DataError
-from textcat_cli.features.rows import Occurrences, in_blocks, per_term, tally
+from textcat_cli.features.hashing import HashIndex, hashed
+from textcat_cli.features.ngrams import Ngrams, characters_of, numbered
+from textcat_cli.features.rows import Lists, merged, per_term, spans_of, tally
 from textcat_cli.features.stop_words import ENGLISH
 from textcat_cli.features.words import plain_form as plain_form
 from textcat_cli.features.words import word_finder
@@ -26,10 +25,8 @@ from textcat_cli.features.words import word_finder
 # What starts a character n-gram and a term of the first line. No word starts with either.
 CHARACTERS = "#"
 TITLE = "^"
-
-# The limits of the cache of chunks, which keep it to about 100 MB.
-MOST_CHUNKS = 250_000
-LONGEST_CHUNK = 40
+# Roughly, for cutting the documents into blocks.
+TERMS_PER_CHUNK = 20
 
 
 @dataclass(frozen=True)
@@ -102,102 +99,78 @@ class TermCounter:
 
     def count(self, texts: Iterable[str], fewest: int = 1) -> Counts:
         """Count each term that occurs `fewest` times or more in all. This learns nothing."""
-        numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        blocks = list(_Reader(self, lambda terms: map(numbers.__getitem__, terms)).read(texts))
-        totals = np.zeros(len(numbers), np.intp)
-        for block in blocks:
-            np.add.at(totals, block.columns, 1)
-        kept = sorted(compress(numbers, (totals >= fewest).tolist()))
-        titled = kinds_of(kept) == 2
-        kept = [*compress(kept, (~titled).tolist()), *compress(kept, titled.tolist())]
-        columns = np.full(len(numbers), -1, np.int32)
-        columns[list(map(numbers.__getitem__, kept))] = np.arange(len(kept))
-        numbers.clear()
-
-        def renumbered() -> Iterator[Occurrences]:
-            blocks.reverse()
-            while blocks:  # each is freed as soon as it is counted
-                block = blocks.pop()
-                yield Occurrences(columns.take(block.columns), block.bounds)
-
-        return Counts(tally(renumbered(), len(kept)), kept)
+        terms: list[str] = []
+        kinds = []
+        for ngrams, chunks in self._ngrams(texts):
+            uses = None if chunks is None else np.bincount(chunks.items)
+            columns, own = ngrams.distinct(fewest, uses)
+            columns[columns >= 0] += len(terms)
+            kinds.append(_Columns(Lists(columns, ngrams.bounds), chunks))
+            terms += own
+        return Counts(_counted(kinds, len(terms)), terms)
 
     def learn(self, terms: Iterable[str]) -> Self:
         """Take `terms` as the vocabulary."""
         self.terms_ = list(terms)
-        self.vocabulary_ = dict(zip(self.terms_, count()))
-        vars(self).pop("_reader", None)
+        self._index = HashIndex(hashed(self.terms_).hashes)
+        vars(self).pop("vocabulary_", None)
         return self
+
+    @cached_property
+    def vocabulary_(self) -> dict[str, int]:
+        return dict(zip(self.terms_, count()))
 
     def transform(self, X: Iterable[str]) -> Sparse:
         """The counts of the vocabulary's terms."""
-        return tally(self._reader.read(X), len(self.terms_))
+        kinds = [
+            _Columns(Lists(self._index.find(ngrams.hashes), ngrams.bounds), chunks)
+            for ngrams, chunks in self._ngrams(X)
+        ]
+        return _counted(kinds, len(self.terms_))
 
     def character_terms(self, chunk: str) -> Iterator[str]:
-        if not self.char_ngrams:
-            return iter(())
-        slices = _slices if len(chunk) <= LONGEST_CHUNK else _slices.__wrapped__
-        grams = map(f" {chunk} ".__getitem__, slices(len(chunk) + 2, *self.char_ngrams))
-        return map(CHARACTERS.__add__, grams)
+        """One chunk's character n-grams, the plain way."""
+        shortest, longest = self.char_ngrams or (1, 0)
+        padded = f" {chunk} "
+        for size in range(shortest, longest + 1):
+            for start in range(len(padded) - size + 1):
+                if (gram := padded[start : start + size]) != " ":
+                    yield CHARACTERS + gram
 
-    @cached_property
-    def _reader(self) -> "_Reader":
-        column = self.vocabulary_.get
-        return _Reader(self, lambda terms: map(column, terms, repeat(-1)))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_reader"}
-
-
-@lru_cache(maxsize=1000)
-def _slices(length: int, shortest: int, longest: int) -> list[slice]:
-    """The n-grams of a chunk with a space on each side. A space alone is none."""
-    return [
-        slice(start, start + size)
-        for size in range(shortest, longest + 1)
-        for start in (range(1, length - 1) if size == 1 else range(length - size + 1))
-    ]
-
-
-class _Reader(dict[str, tuple[bytes, tuple[str, ...]]]):
-    """A cache from a chunk to its terms' numbers, packed as 32-bit integers, and its words."""
-
-    def __init__(self, counter: TermCounter, number: Callable[[Iterable[str]], Iterable[int]]):
-        listed = ENGLISH if counter.stop_words == "english" else counter.stop_words or ()
-        self._words = word_finder(listed, counter.digits, counter.symbols, counter.stem)
-        self._counter, self._number = counter, number
-
-    def read(self, texts: Iterable[str]) -> Iterator[Occurrences]:
+    def _ngrams(self, texts: Iterable[str]) -> Iterator[tuple[Ngrams, Lists | None]]:
+        """Each kind of term. They are by document, or by chunk with each document's chunks."""
         if isinstance(texts, str):
             raise TypeError("expected several texts, not one string")
-        return in_blocks(map(self._document, map(plain_form, texts)))
-
-    def _document(self, text: str) -> bytes:
-        chunks, longest = list(map(self.__getitem__, text.split())), self._counter.ngrams
-        packed = list(map(itemgetter(0), chunks))
-        if longest > 1:
-            words = list(chain.from_iterable(map(itemgetter(1), chunks)))
-            packed.append(self._pack(_runs(words, longest)))
-        if self._counter.title:
-            words = self._words("".join(text.lstrip().splitlines()[:1]))
-            packed.append(self._pack(map(TITLE.__add__, chain(words, _runs(words, longest)))))
-        return b"".join(packed)
-
-    def __missing__(self, chunk: str) -> tuple[bytes, tuple[str, ...]]:
-        words = self._words(chunk) if self._counter.ngrams else []
-        found = self._pack(chain(self._counter.character_terms(chunk), words)), tuple(words)
-        if len(self) >= MOST_CHUNKS:
-            self.clear()
-        if len(chunk) <= LONGEST_CHUNK:
-            self[chunk] = found
-        return found
-
-    def _pack(self, terms: Iterable[str]) -> bytes:
-        return array("i", list(self._number(terms))).tobytes()
+        texts = list(texts)
+        chunks, distinct = numbered(plain_form(text).split() for text in texts)
+        if self.char_ngrams:
+            sizes = range(self.char_ngrams[0], self.char_ngrams[1] + 1)
+            padded = characters_of([f" {chunk} " for chunk in distinct])
+            yield Ngrams(*padded, sizes, CHARACTERS, ""), chunks
+        listed = ENGLISH if self.stop_words == "english" else self.stop_words or ()
+        find = word_finder(listed, self.digits, self.symbols, self.stem)
+        sizes = range(1, max(1, self.ngrams) + 1)
+        if self.ngrams:
+            by_chunk, words = numbered(map(find, distinct))
+            yield Ngrams(chunks.expanded(by_chunk), words, sizes, "", " "), None
+        if self.title:
+            titles = ("".join(plain_form(text).lstrip().splitlines()[:1]) for text in texts)
+            yield Ngrams(*numbered(map(find, titles)), sizes, TITLE, " "), None
 
 
-def _runs(words: list[str], longest: int) -> Iterator[str]:
-    """The runs of two words up to `longest`."""
-    shifted = [words[start:] for start in range(longest)]
-    runs = (zip(*shifted[:size], strict=False) for size in range(2, longest + 1))
-    return map(" ".join, chain.from_iterable(runs))
+class _Columns(NamedTuple):
+    """The columns of one kind of term: a list for each document or, with `chunks`, each chunk."""
+
+    columns: Lists
+    chunks: Lists | None
+
+    def of_documents(self, start: int, stop: int) -> Lists:
+        if self.chunks is None:
+            return self.columns.part(start, stop)
+        return self.chunks.part(start, stop).expanded(self.columns)
+
+
+def _counted(kinds: list[_Columns], width: int) -> Sparse:
+    columns, chunks = kinds[0]
+    spans = spans_of(columns.bounds if chunks is None else chunks.bounds * TERMS_PER_CHUNK)
+    return tally((merged([kind.of_documents(*span) for kind in kinds]) for span in spans), width)
