@@ -44,7 +44,8 @@ def run(
     (check_usable if isinstance(loaded, Config) else check_study_folder)(folder)
     work = Work(jobs, progress)
     finished: Run | AcrossCorpora
-    with open_executor(jobs, scheduler) as executor:
+    cells = loaded.cells if isinstance(loaded, Config) else None
+    with open_executor(jobs, scheduler, cells) as executor:
         if isinstance(loaded, Config):
             progress("Reading the corpus", None)
             finished = run_draws(Experiment.load(loaded), folder, executor, work, fresh)

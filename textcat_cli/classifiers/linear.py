@@ -55,10 +55,12 @@ class Linear(Categoriser):
         return self.coefficients_[:, category]
 
     def joined(self, others: Sequence[Self]) -> Self | None:
+        if not self.separable or self.learned != Linear.learned:
+            return None
         whole = copy(self)
         whole.coefficients_ = np.hstack([part.coefficients_ for part in (self, *others)])
         whole.intercepts_ = np.hstack([part.intercepts_ for part in (self, *others)])
-        return whole if self.separable else None
+        return whole
 
 
 class Penalised(Linear):

@@ -39,6 +39,9 @@ if TYPE_CHECKING:
 @click.option(
     "--explain", is_flag=True, help="Add each label's strongest terms, and MBR's neighbours."
 )
+@click.option(
+    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="The most threads to count terms in."
+)
 def predict(
     model_file: Path,
     files: tuple[Path, ...],
@@ -50,6 +53,7 @@ def predict(
     top: int | None,
     min_score: float,
     explain: bool,
+    jobs: int | None,
 ) -> None:
     """Label documents, one result for each, in their order.
 
@@ -78,4 +82,5 @@ def predict(
         confidence=confidence,
         precision=precision,
         top=top,
+        jobs=jobs,
     )

@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import cast
 
 from textcat_cli.classifiers.base import CLASSIFIERS
+from textcat_cli.classifiers.foreign import Foreign
 from textcat_cli.config.blocks import MAX_CELLS, Block, too_many
 from textcat_cli.config.cell_ids import Settings, cell_id, ensemble_id, with_distinct_ids
 from textcat_cli.config.checks import refuse
@@ -167,7 +169,7 @@ def _keeps_terms(space: VectorSpace) -> bool:
 
 def _check_constructor(recipe: Recipe, where: str) -> None:
     try:
-        estimator = new_classifier(recipe).estimator
+        estimator = cast(Foreign, new_classifier(recipe)).estimator
     except Exception as error:  # noqa: BLE001 - the constructor is the user's
         refuse(where, f"cannot make {recipe.classifier}: {error}. Check its `options`.")
     if not hasattr(estimator, "fit"):

@@ -1,16 +1,18 @@
 """Where tasks run, and the one loop that feeds them to any such place."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from typing import Protocol
 
 from textcat_cli.errors import TextcatError, warn
+from textcat_cli.experiment.plan import Plan
 from textcat_cli.experiment.processes import Processes
 from textcat_cli.experiment.tasks import Outcome, Result, Task, perform
 from textcat_cli.experiment.workload import Workload
+from textcat_cli.pipeline.settings import Cell
 
 
 class Executor(Protocol):
@@ -43,8 +45,13 @@ class ThisProcess:
 
 
 @contextmanager
-def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Executor]:
-    """A Dask cluster, or `jobs` processes (default: one per core), or with 1 just this one."""
+def open_executor(
+    jobs: int | None, scheduler: str | None = None, cells: Sequence[Cell] | None = None
+) -> Iterator[Executor]:
+    """A Dask cluster, or `jobs` processes (default: one per core), or with 1 just this one.
+
+    Where the `cells` are known, and threads can fit them all, no process is started for nothing.
+    """
     from joblib import cpu_count
 
     executor: Executor
@@ -59,7 +66,8 @@ def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Ex
         executor = Cluster(scheduler)
     else:
         jobs = jobs or cpu_count()
-        executor = Processes(jobs) if jobs > 1 else ThisProcess()
+        needed = cells is None or Plan.of(cells).needs_workers
+        executor = Processes(jobs, start_early=needed) if jobs > 1 else ThisProcess()
     with closing(executor):
         yield executor
 

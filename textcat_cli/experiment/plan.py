@@ -39,6 +39,10 @@ class Plan:
             widest[one.preparation] = widest.get(one.preparation, one).widened_for(one)
         return widest
 
+    @property
+    def needs_workers(self) -> bool:
+        return not all(categories_per_thread(r) for own in self.spaces.values() for r in own)
+
     def tasks(
         self, workload: Workload, categories: Sequence[str], folds: Sequence[int]
     ) -> tuple[list[Task], Counter[Recipe]]:

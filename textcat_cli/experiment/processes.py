@@ -31,15 +31,15 @@ _ONE_THREAD = dict.fromkeys(
 
 
 class Processes:
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, jobs: int, start_early: bool = True) -> None:
         self.slots = jobs
         self._threads = ThreadPoolExecutor(jobs)
         self._idle: list[_Worker] = []
         self._all: list[_Worker] = []
         self._lock = threading.Lock()
         self._closed = False
-        # Workers start on demand. The first two start now, and import while the parent counts.
-        self._idle += [self._start(), self._start()]
+        # Workers start on demand. The first two may start now, and import while the parent counts.
+        self._idle += [self._start(), self._start()] if start_early else []
 
     def share(self, workload: Workload) -> None:
         self._workload = workload

@@ -18,6 +18,7 @@ from textcat_cli.model.member import Example, Member
 from textcat_cli.model.parts import ModelParts, Origin
 from textcat_cli.pipeline.decision import DecisionRule
 from textcat_cli.pipeline.fitting import CategoryGroup, FittedPipeline, FittedSpace
+from textcat_cli.pipeline.joining import joined
 
 FORMAT = 2
 MANIFEST = "manifest.json"
@@ -126,11 +127,13 @@ def _read_member(record: Record, archive: Archive) -> Member:
         )
         for one in record["pipelines"]
     ]
+    rows = [archive.get(one["rows"]) for one in record["pipelines"]]
+    pipelines = joined(pipelines)  # format 1 kept them apart. Any that join have no rows.
     return Member(
         record["representation"],
         representation.load(archive.get_each(record["vectoriser"])),
         tuple(pipelines),
-        tuple(archive.get(one["rows"]) for one in record["pipelines"]),
+        tuple(rows[: len(pipelines)]),
     )
 
 

@@ -1,5 +1,6 @@
 """Labelled documents as rows of a table, or as JSON objects, a batch at a time."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -13,8 +14,11 @@ from textcat_cli.model.assessment import DIGITS, Assessment
 from textcat_cli.model.explanation import Explanation
 from textcat_cli.model.model import Model, batches
 from textcat_cli.tables.writing import with_new_columns
+from textcat_cli.workflows.overlapping import overlapped
 
 MOST_IDS_SHOWN = 3
+# Only one thread at a time can split texts into words, so more would only hold more batches.
+MOST_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Labeller:
         confidence: bool = False,
         precision: float | None = None,
         top: int | None = None,
+        jobs: int | None = None,
     ) -> None:
         if not 0 <= min_score <= 1:
             raise ConfigError(f"--min-score {min_score:g}: scores run from 0 to 1.")
@@ -45,6 +50,9 @@ class Labeller:
         self.threshold = model.threshold(precision)
         self.confidence = (confidence or precision is not None) and bool(model.calibrated())
         self.top = min(top or 0, len(model.categories))
+        # An encoder uses several cores by itself.
+        only_terms = all(member.representation == "terms" for member in model.members)
+        self._threads = min(jobs or os.cpu_count() or 1, MOST_THREADS) if only_terms else 1
         self._guesses = 0
         self._first_guesses: list[str] = []
 
@@ -52,12 +60,17 @@ class Labeller:
         self, records: Iterable[Record], run_dry: Callable[[], bool] = lambda: False
     ) -> Iterator[Labelled]:
         """Whenever the input has `run_dry`, the documents read so far are answered at once."""
-        for batch in batches(records, _size, run_dry):
-            assessment = self.assess([record.document.text for record in batch])
-            guessed = [batch[row].document.id for row in np.flatnonzero(assessment.unknown)]
+        for labelled in overlapped(
+            self._label, batches(records, _size, run_dry), self._threads, run_dry
+        ):
+            unknown = np.flatnonzero(labelled.assessment.unknown)
+            guessed = [labelled.records[row].document.id for row in unknown]
             self._guesses += len(guessed)
             self._first_guesses = (self._first_guesses + guessed)[:MOST_IDS_SHOWN]
-            yield Labelled(batch, assessment)
+            yield labelled
+
+    def _label(self, batch: list[Record]) -> Labelled:
+        return Labelled(batch, self.assess([record.document.text for record in batch]))
 
     def assess(self, texts: Sequence[str]) -> Assessment:
         found = self.model.assess(texts, confidence=self.confidence)

@@ -40,6 +40,7 @@ def predict(
     confidence: bool = False,
     precision: float | None = None,
     top: int | None = None,
+    jobs: int | None = None,
 ) -> None:
     """Label the documents of `files` and write them to `out`, as `textcat predict` does.
 
@@ -51,7 +52,7 @@ def predict(
         raise ConfigError("there is no file to label. Give at least one.")
     check_output(target, *paths)
     output_format(target, format)
-    labeller = Labeller(model, min_score, explain, confidence, precision, top)
+    labeller = Labeller(model, min_score, explain, confidence, precision, top, jobs)
 
     with ExitStack() as first_file:
         first = first_file.enter_context(_opened(model, paths[0], overrides))

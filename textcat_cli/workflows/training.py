@@ -72,7 +72,7 @@ def choose_and_refit(
     if cell_id or len(config.cells) == 1:
         _cell(config, cell_id or config.cells[0].id)
 
-    with open_executor(work.jobs) as executor:
+    with open_executor(work.jobs, cells=config.cells) as executor:
         work.progress("Reading the corpus", None)
         experiment = load(config)
         if not cell_id and len(config.cells) > 1 and "validation" not in experiment.dataset.splits:

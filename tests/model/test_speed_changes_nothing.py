@@ -1,0 +1,52 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import textcat_cli
+from textcat_cli.workflows.overlapping import overlapped
+
+STORED = Path(__file__).parents[1] / "formats/release-1.0/models/svm-characters-title.model"
+
+
+def test_predict_writes_the_same_at_any_jobs(tmp_path, monkeypatch):
+    monkeypatch.setattr("textcat_cli.model.model.BATCH_DOCUMENTS", 3)
+    model = textcat_cli.load_model(STORED)
+    words = model.members[0].vectoriser.terms[-40:]
+    (tmp_path / "in.csv").write_text("\n".join(["text", *words]))
+    for jobs in (1, 3):
+        textcat_cli.predict(model, tmp_path / "in.csv", tmp_path / f"{jobs}.csv", jobs=jobs)
+    assert (tmp_path / "1.csv").read_text().count("\n") == 41
+    assert (tmp_path / "1.csv").read_text() == (tmp_path / "3.csv").read_text()
+
+
+def test_what_was_read_is_answered_before_an_error_in_reading():
+    def batches():
+        yield from range(5)
+        raise textcat_cli.DataError("row 6")
+
+    answers = []
+    with pytest.raises(textcat_cli.DataError):
+        answers.extend(overlapped(str, batches(), 3, lambda: False))
+    assert answers == list("01234")
+
+
+@pytest.mark.parametrize(("dry", "ahead"), [(True, 0), (False, 3)])
+def test_reading_keeps_a_bounded_way_ahead_and_none_when_the_input_is_dry(dry, ahead):
+    batches = iter(range(100))
+    assert next(overlapped(str, batches, 3, lambda: dry)) == "0"
+    assert next(batches) == 1 + ahead
+
+
+def test_the_shares_of_a_stored_model_are_joined():
+    pipelines = textcat_cli.load_model(STORED).members[0].pipelines
+    assert [len(one.group.categories) for one in pipelines] == [7, 1]  # the last has a parent
+
+
+def test_predict_imports_nothing_that_only_training_needs():
+    command = [sys.executable, "-X", "importtime", "-m", "textcat_cli", "predict", STORED]
+    done = subprocess.run(command, input="a refund", capture_output=True, text=True, check=True)
+    imported = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
+    assert "scipy.sparse" in imported
+    assert not imported & {"sklearn", "numba", "joblib", "nltk", "scipy.stats", "scipy.linalg"}
