@@ -60,6 +60,13 @@ def test_any_character_compiles_and_a_long_table_breaks_across_pages(typeset, tm
     assert "Overfull \\vbox" not in typeset([tmp_path / "all.tex"])
 
 
+def test_a_table_of_long_texts_breaks_across_pages(typeset, tmp_path):
+    columns = [Column("Id", "text"), Column("Text", "text")]
+    table = Table("mistakes", "", columns, [["1", "BANK OF JAPAN BUYS DOLLARS " * 9]] * 20)
+    (tmp_path / "texts.tex").write_text(latex.table(table), "utf-8")
+    assert "Overfull \\vbox" not in typeset([tmp_path / "texts.tex"])
+
+
 @given(st.text(st.sampled_from("\\{}$&#^_%~[]*\n\r a-")))
 def test_escaped_text_holds_nothing_that_latex_obeys(text):
     ours = r"\\text(backslash|asciitilde|asciicircum)\{\}|\\[{}$&#_%]|\{[][*]?\}"

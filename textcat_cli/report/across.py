@@ -142,15 +142,24 @@ def _failures(across: AcrossCorpora, published: bool) -> list[Section]:
 
 def _methods(across: AcrossCorpora) -> str:
     first, test = across.first, across.friedman
+    names = {  # a file's name, such as train.csv, says less than the one that the config gave it
+        key: methods.corpus_name(run) if run.manifest.config["corpus"].get("name") else key
+        for key, run in across.runs.items()
+    }
     sentences = [
         f"We compared {counted(len(across.cells), 'configuration')} of a text classifier on "
-        f"{listed(map(methods.corpus, across.runs.values()))}.",
+        f"{listed(methods.corpus(run, names[key]) for key, run in across.runs.items())}.",
         methods.grid(first),
         methods.fitting(list(across.runs.values())),
         *(
-            f"The split of {methods.corpus_name(repeats.draws[0])} was drawn "
-            f"{len(repeats.draws)} times, with consecutive seeds, and its scores were averaged."
-            for repeats in across.repeats.values()
+            f"The split of {names[key]} was drawn {len(repeats.draws)} times, with consecutive "
+            "seeds, and its scores were averaged."
+            for key, repeats in across.repeats.items()
+        ),
+        *(
+            f"The split of {names[key]} had the seed {methods.split_seed(run)}."
+            for key, run in across.runs.items()
+            if methods.split_seed(run) != methods.split_seed(first)
         ),
         f"On each corpus we ranked the configurations by test {first.select_by} "
         f"({MEANINGS[first.select_by]}), giving ties their mean rank.",

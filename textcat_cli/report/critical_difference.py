@@ -40,8 +40,17 @@ def chart(names: Sequence[str], test: Friedman) -> Chart:
             row = top + (place if left else len(best) - 1 - place)
             edge = 1 - (last - 1) / 50 if left else last + (last - 1) / 50
             axes.plot((rank, rank, edge), (0, row, row), color=GREY, lw=0.8, clip_on=False)
-            said = f"{short(name, 34)}  {rank:.1f} " if left else f" {rank:.1f}  {short(name, 34)}"
-            axes.text(edge, row, said, ha="right" if left else "left", va="center")
+            gap, side = ((-4, 0), "right") if left else ((4, 0), "left")
+            said = f"{short(name, 34)} ({rank:.1f})"
+            axes.annotate(
+                said,
+                (edge, row),
+                gap,
+                textcoords="offset points",
+                ha=side,
+                va="center",
+                annotation_clip=False,
+            )
 
     note = (
         "Each cell hangs from its mean rank, the best on the left. Cells that a bar joins cannot "

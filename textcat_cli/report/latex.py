@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from textcat_cli.report.blocks import Column, Table, column_groups
 
 # A tabular cannot break across pages, so a longer table is written as several.
-ROWS_PER_TABULAR = 40
+LINES_PER_TABULAR = 40
 # A text column with a longer entry than this is set as a paragraph.
 LONGEST_UNWRAPPED = 36
+# Such columns share this much of the line's width, which holds about this many letters.
+WRAPPED_WIDTH, WRAPPED_LETTERS = 0.4, 22
 
 _ESCAPES = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -68,8 +70,12 @@ def paragraph(text: str) -> str:
 
 def table(shown: Table) -> str:
     """A bare `tabular`, for the user's own `table` and caption. The title is in a comment."""
-    starts = range(0, max(len(shown.rows), 1), ROWS_PER_TABULAR)
-    body = "\n\n".join("\n".join(_tabular(shown, start)) for start in starts)
+    wrapped = [
+        place
+        for place, column in enumerate(shown.columns)
+        if column.kind == "text" and any(len(row[place]) > LONGEST_UNWRAPPED for row in shown.rows)
+    ]
+    body = "\n\n".join("\n".join(_tabular(shown, rows, wrapped)) for rows in _pages(shown, wrapped))
     return _with_definitions([shown.title, shown.note, r"Needs \usepackage{booktabs}."], body)
 
 
@@ -79,15 +85,31 @@ def _with_definitions(comments: Sequence[str], body: str) -> str:
     return "\n".join([*(f"% {line}" for line in printable), *definitions, body]) + "\n"
 
 
-def _tabular(shown: Table, start: int) -> Iterator[str]:
-    yield rf"\begin{{tabular}}{{{_alignments(shown)}}}"
+def _pages(shown: Table, wrapped: Sequence[int]) -> list[list[int]]:
+    """The numbers of the rows, in groups that each fit on a page."""
+    pages: list[list[int]] = [[]]
+    used = 0
+    for number, row in enumerate(shown.rows):
+        longest = max((len(row[place]) for place in wrapped), default=0)
+        lines = 1 + longest * len(wrapped) // WRAPPED_LETTERS
+        if pages[-1] and used + lines > LINES_PER_TABULAR:
+            pages.append([])
+            used = 0
+        pages[-1].append(number)
+        used += lines
+    return pages
+
+
+def _tabular(shown: Table, rows: Sequence[int], wrapped: Sequence[int]) -> Iterator[str]:
+    yield rf"\begin{{tabular}}{{{_alignments(shown, wrapped)}}}"
     yield r"\toprule"
     if any(column.group for column in shown.columns):
         yield from _group_headings(shown.columns)
     yield _row([escape(column.title) for column in shown.columns])
     yield r"\midrule"
-    for number, row in enumerate(shown.rows[start : start + ROWS_PER_TABULAR], start + 1):
-        if shown.total and number == len(shown.rows):
+    for number in rows:
+        row = shown.rows[number]
+        if shown.total and number == len(shown.rows) - 1:
             yield r"\midrule"
         yield _row(
             [_entry(value, column) for value, column in zip(row, shown.columns, strict=True)]
@@ -96,15 +118,15 @@ def _tabular(shown: Table, start: int) -> Iterator[str]:
     yield r"\end{tabular}"
 
 
-def _alignments(shown: Table) -> str:
-    wrapped = [
-        column.kind == "text" and any(len(row[place]) > LONGEST_UNWRAPPED for row in shown.rows)
-        for place, column in enumerate(shown.columns)
-    ]
-    width = 0.4 / max(sum(wrapped), 1)
+def _alignments(shown: Table, wrapped: Sequence[int]) -> str:
+    width = WRAPPED_WIDTH / max(len(wrapped), 1)
     return "".join(
-        rf"p{{{width:.2f}\linewidth}}" if wraps else "r" if column.kind == "number" else "l"
-        for column, wraps in zip(shown.columns, wrapped, strict=True)
+        rf"p{{{width:.2f}\linewidth}}"
+        if place in wrapped
+        else "r"
+        if column.kind == "number"
+        else "l"
+        for place, column in enumerate(shown.columns)
     )
 
 

@@ -35,7 +35,7 @@ def of_run(run: Run, also: str = "") -> str:
     """`also` describes further analysis, and comes before the seeds and versions."""
     sentences = [
         f"We compared {counted(len(run.cells), 'configuration')} of a text classifier on "
-        f"{corpus(run)}.",
+        f"{corpus(run, corpus_name(run))}.",
         grid(run),
         fitting([run]),
         _choice(run),
@@ -46,7 +46,7 @@ def of_run(run: Run, also: str = "") -> str:
     return " ".join(filter(None, sentences))
 
 
-def corpus(run: Run) -> str:
+def corpus(run: Run, name: str) -> str:
     """The corpus's name, with its categories and parts in brackets."""
     options, documents = run.manifest.config["corpus"], run.manifest.corpus.documents
     folds = options.get("folds")
@@ -58,7 +58,7 @@ def corpus(run: Run) -> str:
             parts.append(f"{documents[part]:,} {part} documents")
     labels = "one label per document" if run.manifest.corpus.exclusive else "multi-label"
     categories = counted(len(run.categories), "category", "categories")
-    return f"{corpus_name(run)} ({categories}, {labels}; {'; '.join(parts)})"
+    return f"{name} ({categories}, {labels}; {'; '.join(parts)})"
 
 
 def grid(run: Run) -> str:
