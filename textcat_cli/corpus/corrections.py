@@ -14,6 +14,7 @@ from textcat_cli.corpus.reading import choose_format, open_as
 from textcat_cli.corpus.records import Document, copy_key
 from textcat_cli.errors import DataError, counted, some, warn
 from textcat_cli.files import inert
+from textcat_cli.tables import is_spreadsheet_error
 
 COLUMNS = ("id", "text", "label")
 
@@ -57,6 +58,10 @@ def _corrections_in(
     corrected: dict[Document, tuple[str, ...]] = {}
     lost = []
     for row in _rows(path, categories, options):
+        if error := next(filter(is_spreadsheet_error, row.labels), None):
+            raise DataError(
+                f"{path}: the label of {row.id} is {error}, a spreadsheet error. Mend it."
+            )
         same_text = copies.get(_key(row.text), [])
         same_id = [document for document in same_text if _key(document.id) == _key(row.id)]
         corrected |= dict.fromkeys(same_id or same_text, row.labels)

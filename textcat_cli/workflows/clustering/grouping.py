@@ -23,6 +23,8 @@ RESTART = 0.05
 # The numbers of clusters to try when none is given. A person can look through no more.
 LADDER = (2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100)
 ATTEMPTS = 10
+# At Newman's own 1, modularity gains by cutting a large topic in two even where it has no parts.
+RESOLUTION = 0.5
 
 
 def group(vectors: Floats, clusters: int | None, seed: int) -> Indices:
@@ -51,11 +53,11 @@ def k_means(vectors: Floats, clusters: int, seed: int, attempts: int) -> Indices
 
 
 def modularity(graph: Sparse, assigned: Indices) -> float:
-    """Newman's: the share of the edges' weight inside clusters, less what chance would give."""
+    """The share of the edges' weight inside clusters, less `RESOLUTION` × what chance gives."""
     edges = graph.tocoo()
     shares = np.bincount(assigned[edges.row], edges.data) / edges.data.sum()
     inside = edges.data[assigned[edges.row] == assigned[edges.col]].sum() / edges.data.sum()
-    return float(inside - shares @ shares)
+    return float(inside - RESOLUTION * shares @ shares)
 
 
 def _neighbour_graph(vectors: Floats) -> Sparse:

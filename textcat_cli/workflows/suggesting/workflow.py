@@ -55,13 +55,10 @@ def suggest(
     pool = Pool.read(path, options_for(model, path, overrides))
     fresh = _fresh(pool, model, path)
     if count and count > len(fresh):
+        left_out = ", without empty texts, repeats and what the model has learned"
         raise ConfigError(
             f"--count {count}: {path} has only {counted(len(fresh), 'document')} to choose from"
-            + (
-                ", without empty texts, repeats and what the model has learned"
-                * (len(fresh) < len(pool.records))
-            )
-            + ". Ask for fewer."
+            f"{left_out if len(fresh) < len(pool.records) else ''}. Ask for fewer."
         )
     texts = [record.document.text for record in fresh]
     scores = _scores(model, texts, progress)

@@ -1,0 +1,153 @@
+import json
+import random
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.metrics import normalized_mutual_info_score
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
+
+import textcat_cli
+from textcat_cli.workflows import neighbourhoods
+from textcat_cli.workflows.clustering.grouping import modularity
+
+WORDS = {
+    "grain": "harvest wheat maize tonnes bushel crop silo acreage",
+    "oil": "barrel crude refinery pipeline drilling petrol rig opec",
+    "money": "dollar yen bank rates currency bonds lending reserve",
+}
+
+
+@pytest.fixture
+def documents():
+    """Texts of three clear topics, shuffled, with their labels."""
+    draw = random.Random(0)
+    labels = draw.sample(list(WORDS), counts=[40, 30, 20], k=90)
+    return [("the " + " ".join(draw.sample(WORDS[label].split(), 5)), label) for label in labels]
+
+
+def clustered(textcat, *words):
+    return json.loads(textcat("cluster", *words, "--json").stdout)
+
+
+def test_the_number_of_clusters_follows_the_topics(table):
+    draw = random.Random(0)
+    for topics in 2, 5:
+        words = [[f"{'bcdfg'[topic] * 3}{n}" for n in range(20)] for topic in range(topics)]
+        texts = [(" ".join(draw.sample(words[n % topics], 8)), n % topics) for n in range(150)]
+        found = textcat_cli.cluster(table("a.csv", ("text", "label"), texts))
+        assert (len(found.clusters), found.nmi) == (topics, pytest.approx(1))
+
+
+def test_topics_are_found_without_labels(textcat, table, rows, documents):
+    table("pile.csv", ("row", "text"), enumerate(text for text, _ in documents))
+    found = clustered(textcat, "pile.csv", "--clusters", 3, "--out", "clusters.csv")
+    assert "nmi" not in found
+    assert found["assignments"] == [list(WORDS).index(label) for _, label in documents]
+    for one, words, size in zip(found["clusters"], WORDS.values(), (40, 30, 20), strict=True):
+        assert (one["size"], set(one["terms"])) == (size, set(words.split()))
+        assert [set(text.split()[1:]) < set(words.split()) for text in one["examples"]] == [
+            True
+        ] * 3
+    written = rows("clusters.csv")
+    assert list(written[0]) == ["row", "text", "cluster", "cluster_terms", "typicality", "label"]
+    assert [int(row["cluster"]) for row in written] == found["assignments"]
+
+    named = ["corpus.labels=cluster", "corpus.label_names=[grain, oil, money]"]
+    model = textcat_cli.train("clusters.csv", "m.model", overrides=named, jobs=1)
+    assert model.predict(["crude oil pipeline"]) == [["oil"]]
+
+
+def test_labels_are_only_scored_and_every_row_keeps_its_place(textcat, table, documents):
+    partly = [(text, label * (n % 3 > 0)) for n, (text, label) in enumerate(documents)]
+    partly += [("", "oil"), (documents[0][0].upper(), "")]
+    result = textcat(
+        "cluster", table("a.csv", ("text", "label"), partly), "--clusters", 5, "--json"
+    )
+    found = json.loads(result.stdout)
+    Path("a.txt").write_text("\n".join(text for text, _ in partly))
+    assigned = found["assignments"]
+    assert clustered(textcat, "a.txt", "--clusters", 5)["assignments"] == assigned
+    assert (len(assigned), assigned[-2], assigned[-1]) == (92, 0, assigned[0])
+    assert "went into cluster 0 (ids: 91)" in result.stderr
+    assert [one["size"] for one in found["clusters"]] == sorted(Counter(assigned).values())[::-1]
+    pairs = [(label, place) for (_, label), place in zip(partly, assigned, strict=True) if label]
+    assert found["nmi"] == pytest.approx(normalized_mutual_info_score(*zip(*pairs, strict=True)))
+
+
+def test_folders_and_json_lines_give_their_labels(textcat, documents):
+    for number, (text, label) in enumerate(documents):
+        Path("folder", label).mkdir(parents=True, exist_ok=True)
+        Path("folder", label, f"{number}.txt").write_text(text)
+    lines = (json.dumps({"text": text, "label": label}) for text, label in documents)
+    Path("a.jsonl").write_text("\n".join(lines))
+    for source in "folder", "a.jsonl":
+        assert clustered(textcat, source, "--clusters", 3)["nmi"] == pytest.approx(1)
+
+
+def test_documents_outside_the_sample_follow_their_neighbours(table, documents, monkeypatch):
+    monkeypatch.setattr(neighbourhoods, "REFERENCE_DOCUMENTS", 60)
+    found = textcat_cli.cluster(table("a.csv", ("text", "label"), documents), clusters=3)
+    assert found.nmi == pytest.approx(1)
+
+
+def test_an_encoder_decides_the_space(table, documents, toy_encoder):
+    marked = [(f"{text} {'?!'[n % 2]}", n % 2) for n, (text, _) in enumerate(documents)]
+    source = table("a.csv", ("text", "label"), marked)
+    assert textcat_cli.cluster(source, clusters=2, encoder=toy_encoder).nmi == pytest.approx(1)
+
+
+def test_scripts_without_spaces_get_terms(table):
+    draw, signs = random.Random(0), ["包裹快递运送", "退款发票银行"]
+    texts = [("".join(draw.sample(signs[n % 2], 5)), n % 2) for n in range(40)]
+    found = textcat_cli.cluster(table("a.csv", ("text", "label"), texts), clusters=2)
+    assert found.nmi == pytest.approx(1)
+    assert {frozenset("".join(one.terms)) for one in found.clusters} == set(map(frozenset, signs))
+
+
+@pytest.mark.parametrize(("texts", "clusters"), [(2, None), (2, 2), (4, 1), (6, 6)])
+def test_the_smallest_piles(table, documents, texts, clusters):
+    found = textcat_cli.cluster(
+        table("a.csv", ("text", "label"), documents[:texts]), clusters=clusters
+    )
+    assert sum(one.size for one in found.clusters) == texts
+    assert len(found.clusters) == (clusters or len(found.clusters))
+
+
+@pytest.mark.parametrize(
+    ("texts", "words", "status", "message"),
+    [
+        (["wheat crop", "wheat silo", "Wheat crop"], ["--clusters", 3], 2, "2 different texts"),
+        (["wheat crop", "wheat silo"], ["--clusters", 0], 2, "1 cluster or more"),
+        (["wheat crop", "wheat silo"], ["--out", "a.csv"], 2, "also an input"),
+        (["wheat crop", "wheat silo"], ["--set", "corpus.labels=tag"], 1, "tag"),
+        (["wheat crop", "wheat silo"], ["--set", "corpus.rename={a: b}"], 2, "the label 'a'"),
+        (["wheat crop", "", "wheat crop"], [], 1, "it takes two"),
+        ([], [], 1, "it takes two"),
+        (["aa", "bb"], [], 1, "term"),
+    ],
+)
+def test_bad_input(textcat, table, texts, words, status, message):
+    table("a.csv", ("id", "text"), enumerate(texts))
+    assert message in textcat("cluster", "a.csv", *words, status=status).stderr
+
+
+def test_modularity_of_two_triangles_and_a_bridge():
+    edges = np.array([(0, 1), (1, 2), (0, 2), (3, 4), (4, 5), (3, 5), (2, 3)])
+    graph = sparse.csr_array((np.ones(7), edges.T), shape=(6, 6))
+    assert modularity(graph + graph.T, np.array([0, 0, 0, 1, 1, 1])) == pytest.approx(
+        6 / 7 - 0.5 / 2
+    )
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 1000), st.integers(2, 40), st.integers(1, 10))
+def test_neighbours_are_scikit_learns(seed, rows, count):
+    vectors = normalize(np.random.default_rng(seed).normal(size=(rows, 5))).astype(np.float32)
+    theirs = NearestNeighbors(n_neighbors=min(count, rows - 1)).fit(vectors).kneighbors()[1]
+    assert neighbourhoods.ranked_neighbours(vectors, count).tolist() == theirs.tolist()

@@ -1,0 +1,94 @@
+import warnings
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from textcat_cli import ConfigError, DataError, TextcatWarning
+from textcat_cli.config import load_source
+from textcat_cli.corpus import load_corpus
+from textcat_cli.tables import TableStyle
+from textcat_cli.tables.writing import table_writer
+
+HEADER = ("id", "text", "label")
+FIRST = [(1, "late parcel", "post"), (2, "wrong bill", "money"), (3, "Wrong bill", "post")]
+FIRST += [(4, "lost box", "post"), (5, "charged twice", "money")]
+
+pytestmark = pytest.mark.filterwarnings("ignore::textcat_cli.TextcatWarning")
+
+
+def labels(source, *overrides):
+    options = load_source(source, ["corpus.validation=0", *overrides], test_part=False).corpus
+    return {document.id: document.labels for document in load_corpus(options, 0).train}
+
+
+@pytest.fixture
+def corrected(table):
+    def read(fixes, *overrides, header=HEADER):
+        path = table("fixes.csv", header, fixes)
+        return labels(table("first.csv", HEADER, FIRST), f"corpus.corrections={path}", *overrides)
+
+    return read
+
+
+def test_the_id_chooses_among_copies_and_the_text_survives_renumbering(corrected):
+    found = corrected([(3, "Wrong bill", "money"), (99, "late  parcel", "money")])
+    assert [found[name] for name in "1234"] == [("money",)] * 3 + [("post",)]
+    assert corrected([(2, "wrong bill", "money")])["3"] == ("post",)
+    assert corrected([(99, "wrong bill", "money")])["3"] == ("money",)
+
+
+def test_an_erased_label_leaves_its_document_out(corrected):
+    with pytest.warns(TextcatWarning, match="left out 1 document whose label"):
+        assert "1" not in corrected([(1, "late parcel", "")])
+    assert corrected([(1, "late parcel", "")], "corpus.unlabelled=negative")["1"] == ()
+
+
+def test_several_labels_and_old_names(corrected):
+    assert corrected([(1, "late parcel", "post | money")])["1"] == ("post", "money")
+    assert corrected([(1, "late parcel", "money")], "corpus.rename={money: bills}")["1"] == (
+        "bills",
+    )
+    found = corrected([(1, "late parcel", "money,post")], "corpus.label_separator=,")
+    assert found["1"] == ("money", "post")
+
+
+def test_a_later_file_counts_and_paths_start_at_the_config(table, tmp_path):
+    table("first.csv", HEADER, FIRST)
+    table("a.csv", HEADER, [(1, "late parcel", "money"), (4, "lost box", "money")])
+    table("b.csv", HEADER, [(1, "late parcel", "post")])
+    config = tmp_path / "study.yaml"
+    config.write_text("corpus: {path: first.csv, corrections: [a.csv, b.csv]}\ngrid: [{k: 2}]")
+    assert [labels(config)[name] for name in "14"] == [("post",), ("money",)]
+
+
+def test_nothing_is_lost_in_silence(corrected, table):
+    with pytest.warns(TextcatWarning, match=r"text of 1 row \(ids: 4\)"):
+        corrected([(1, "late parcel", "money"), (4, "an edited text", "money")])
+    with pytest.warns(TextcatWarning, match="new categories: 'mony'"):
+        corrected([(1, "late parcel", "mony")])
+    with pytest.raises(DataError, match="corrections for this corpus"):
+        corrected([(1, "another corpus", "money")])
+    with pytest.raises(DataError, match="with the columns id, text, label"):
+        corrected([(1, "late parcel", "money")], header=("id", "text", "verdict"))
+    with pytest.raises(DataError, match="spreadsheet error"):
+        corrected([(1, "late parcel", "#N/A")])
+    with pytest.raises(ConfigError, match=r"corpus\.corrections: there is no"):
+        labels(table("first.csv", HEADER, FIRST), "corpus.corrections=absent.csv")
+    assert corrected([]) == labels(table("first.csv", HEADER, FIRST))
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    text=st.text("=@-'\",;\n\r\t\x03 aé中", min_size=1).map(lambda start: start + "x"),
+    label=st.sampled_from(["money", "=1+1", "-x", "a|b", "1.0", "[x]", "é"]),
+    suffix=st.sampled_from([".csv", ".tsv", ".xlsx", ".jsonl"]),
+    delimiter=st.sampled_from(",;"),
+)
+def test_what_is_written_is_matched_again(table, tmp_path, text, label, suffix, delimiter):
+    source = table("first.csv", HEADER, [*FIRST, (6, text, "post"), (7, "other", label)])
+    fixes = tmp_path / f"fixes{suffix}"
+    with table_writer(fixes, HEADER, like=TableStyle(delimiter=delimiter)) as write:
+        write(["6", text, label])
+    with warnings.catch_warnings(action="ignore"):
+        assert labels(source, f"corpus.corrections={fixes}")["6"] == (label,)
