@@ -98,21 +98,22 @@ def test_a_compressed_file_is_read_as_its_plain_kind_was(textcat, stories):
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.csv.gz"])
 def test_a_large_input_streams(textcat, model, name):
-    def peak(count):
+    def peak(count, traced=True):
         objects = [{"text": "crude rig", "note": f"{number:5000}"} for number in range(count)]
         if name == "a.parquet":
             write_parquet(name, objects)
         else:
             with gzip.open(name, "wt", compresslevel=1, newline="") as file:
                 csv.writer(file).writerows([objects[0], *(one.values() for one in objects)])
-        tracemalloc.start()
+        if traced:
+            tracemalloc.start()
         try:
             textcat("predict", model, name, "--out", os.devnull, "--confidence")
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    peak(1)  # imports what it needs
+    peak(1, traced=False)  # imports what it needs
     assert peak(3000) < 1.3 * peak(1000)
 
 
