@@ -140,7 +140,9 @@ def main() -> None:
         print("\nWithheld of GoEmotions' comments:", np.round(withheld(model, comments), 4))
     if "folds" in given.parts:
         with tempfile.TemporaryDirectory() as folder:
-            model = train(training, "Five folds", overrides=["corpus.folds=5"], run_folder=folder)
+            model = train(
+                training, "Five folds", config={"corpus": {"folds": 5}}, run_folder=folder
+            )
             promises(model, test, PRECISIONS)
             draws(model, Path(folder), training)
     if "encoder" in given.parts:

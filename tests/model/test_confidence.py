@@ -137,6 +137,25 @@ def test_too_few_documents_withhold_everything_and_say_what_can_be_promised(text
     assert "undefined" in textcat("evaluate", "m", "test.csv", *floor, status=3).stderr
 
 
+@pytest.mark.parametrize(
+    ("corpus", "cells", "held_out"),
+    [("validation: 0.2", 4, 60), ("validation: 0.2", 3, 30), ("validation: test.csv", 4, 60)],
+)
+def test_a_second_fold_is_held_out_where_it_is_cheap(textcat, study, corpus, cells, held_out):
+    """One neighbour is always right about a document that it has learned, and seldom here."""
+    config = study(f"[{{neighbours: 1, k: {list(range(5, 5 + cells))}}}]", corpus=corpus)
+    draw = random.Random(0)
+    for name in ("train.csv", "test.csv"):
+        with Path(name).open(newline="") as file:
+            header, *body = csv.reader(file)
+        with Path(name).open("w", newline="") as file:
+            csv.writer(file).writerows([header, *((text, draw.choice("abc")) for text, _ in body)])
+    model = textcat_cli.train(config, "m", overrides=["corpus.test=0"], jobs=2)
+    reliability = model.confidence.held_out.reliability
+    assert reliability.labels.sum() == held_out
+    assert reliability.right.sum() < 0.55 * held_out
+
+
 def test_copies_of_a_text_are_no_further_evidence(textcat, study):
     config = study("[{k: 6}]", corpus="folds: 3")
     header, body = Path("train.csv").read_text().split("\n", 1)

@@ -15,7 +15,7 @@ from textcat_cli.experiment.tasks import Failure, Fitted, Result, Task, guarded
 from textcat_cli.experiment.threads import Threads
 from textcat_cli.experiment.workload import MODEL_FOLD, Workload
 from textcat_cli.features.representation import Prepared, Representation
-from textcat_cli.pipeline.dataset import Dataset
+from textcat_cli.pipeline.dataset import Dataset, Fold
 from textcat_cli.pipeline.fitting import FittedPipeline
 from textcat_cli.pipeline.joining import joined
 from textcat_cli.pipeline.settings import Cell, Recipe
@@ -79,6 +79,20 @@ class Computation:
         return {
             r: joined(sorted(own, key=lambda p: p.group.categories)) for r, own in pipelines.items()
         }
+
+    def on_fold(self, fold: Fold, work: Work) -> "Computation":
+        """Hand the executor and the prepared texts on to a computation of this fold alone.
+
+        Its scores have a row for every document, filled for those that the fold scores.
+        """
+        splits = self.dataset.splits.copy()
+        splits["validation"] = self.dataset.known
+        data = replace(self.dataset, folds=(fold,), splits=splits)
+        other = Computation(data, self.executor, work)
+        other.workload = Workload.of(self.workload.prepared, data)
+        other._prepared_by = self._prepared_by
+        self.executor.share(other.workload)
+        return other
 
     def _prepare(self, plan: Plan) -> dict[Representation, str]:
         """Prepare what is not yet prepared, and return the reason for each failure."""

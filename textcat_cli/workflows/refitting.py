@@ -40,7 +40,7 @@ def fit_model(experiment: Experiment, run: Run, cell: Cell, computation: Computa
         rule,
         tuple(Example(d.id, " ".join(d.text[: 4 * OPENING].split())[:OPENING]) for d in cited),
         _origin(experiment, run, cell, learned),
-        learn_confidence(run, cell, rule, computation),
+        learn_confidence(experiment, run, cell, rule, computation),
         LearnedTexts.of(data.documents[row].text for row in np.unique(np.concatenate(training))),
     )
 
