@@ -7,7 +7,7 @@ have few coefficients, so a few hundred held-out documents are enough to fit the
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit, softmax
+from scipy.special import expit, logit, softmax
 
 from textcat_cli.arrays import Flags, Floats, Indices
 from textcat_cli.pipeline.logistic import fit_logistic
@@ -154,10 +154,10 @@ def _fit_sharpness(scores: Floats, truth: Flags, right: Flags) -> float:
     """The factor under which the true categories of the mislabelled documents are likeliest."""
     wrong = np.flatnonzero(~right & truth.any(axis=1))[:1000]
     others, true_column = _log_odds_of_others(scores[wrong]), truth[wrong].argmax(axis=1)
-    likelihoods = [
-        log_softmax(factor * others, axis=1)[np.arange(len(wrong)), true_column].sum()
-        for factor in SHARPNESSES
-    ]
+    others -= others.max(axis=1, keepdims=True)
+    of_true = others[np.arange(len(wrong)), true_column].sum()
+    totals = [np.log(np.exp(factor * others).sum(axis=1)).sum() for factor in SHARPNESSES]
+    likelihoods = SHARPNESSES * of_true - totals
     return float(SHARPNESSES[np.argmax(likelihoods - np.log(SHARPNESSES) ** 2 / 2)])
 
 
