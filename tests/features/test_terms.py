@@ -123,6 +123,10 @@ def test_symbols_form_pairs_and_are_off_by_default():
     assert set(terms_of("石油 👍")) == {"石油"}
 
 
+def test_a_symbol_alone_is_a_run_of_characters():
+    assert set(terms_of("é油", symbols=True, ngrams=0, char_ngrams=(4, 4))) == {"#油", "# é油 "}
+
+
 @given(texts)
 def test_no_size_of_a_block_changes_a_count(documents):
     counter = TermCounter(None, 1, ngrams=2, char_ngrams=(1, 3), title=True)
@@ -142,9 +146,12 @@ def test_a_counter_that_has_been_used_can_be_pickled_and_refitted():
     assert counter.transform([]).shape == (0, 1)
 
 
-@given(st.lists(st.text("ab1 \x00\ud800é油👍#^", max_size=12), min_size=1, max_size=4))
-def test_hashed_counts_are_those_of_the_strings_themselves(documents):
-    counter = TermCounter(None, ngrams=3, char_ngrams=(1, 4), digits=True, symbols=True)
+@given(
+    st.lists(st.text("ab1 \x00\ud800é油👍#^", max_size=12), min_size=1, max_size=4),
+    st.integers(1, 3),
+)
+def test_hashed_counts_are_those_of_the_strings_themselves(documents, shortest):
+    counter = TermCounter(None, ngrams=3, char_ngrams=(shortest, 4), digits=True, symbols=True)
     find, expected = word_finder((), True, True, None), []
     for text in documents:
         found = [term for chunk in text.split() for term in counter.character_terms(chunk)]

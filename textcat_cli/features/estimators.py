@@ -35,7 +35,8 @@ class TermCounter(TransformerMixin, terms.TermCounter, BaseEstimator):
     stem: the language of NLTK's Snowball stemmer.
     title: count the first line's words again, as terms of their own. A number is also their
         weight beside the whole text's 1, which `Weighting` applies.
-    symbols: take each emoji, and each character of a script without spaces, for a word.
+    symbols: take each emoji, and each character of a script without spaces, for a word, and for
+        a run of characters whatever the shortest length.
     """
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:

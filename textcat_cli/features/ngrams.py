@@ -34,30 +34,37 @@ def characters_of(strings: Sequence[str]) -> tuple[Lists, list[str]]:
 class Ngrams:
     """Every run of `sizes` items within a sequence, spelled as `mark + gap.join(run)`.
 
-    `hashes` has them one sequence after another, and `bounds` says where each sequence's lie.
+    `alone` may say which items of the alphabet count as a run of one.
+    `hashes` has the runs one sequence after another, and `bounds` where each sequence's lie.
     """
 
     def __init__(
-        self, sequences: Lists, alphabet: list[str], sizes: range, mark: str, gap: str
+        self,
+        sequences: Lists,
+        alphabet: list[str],
+        sizes: Sequence[int],
+        mark: str,
+        gap: str,
+        alone: Sequence[bool] | None = None,
     ) -> None:
         self._alphabet, self._sizes, self._mark, self._gap = alphabet, sizes, mark, gap
         self._items, ends = sequences.items, sequences.bounds[1:]
         room = np.repeat(ends, np.diff(sequences.bounds)) - np.arange(len(self._items))
         fits = np.column_stack([room >= size for size in sizes])  # start × size
-        if sizes[0] == 1 and " " in alphabet:  # a space alone is no term
-            fits[:, 0] &= self._items != alphabet.index(" ")
+        if sizes[0] == 1 and alone is not None:
+            fits[:, 0] &= np.array(alone, bool).take(self._items)
 
         first = hashed([mark + item for item in alphabet])
         further = hashed([gap + item for item in alphabet])
         hashes, shifts = first.hashes.take(self._items), first.shifts.take(self._items)
         table = np.empty(fits.shape, np.uint64)
-        for size in range(1, sizes.stop):
+        for size in range(1, sizes[-1] + 1):
             if size > 1:
                 last = self._items[size - 1 :]
                 hashes[: len(last)] += shifts[: len(last)] * further.hashes.take(last)
                 shifts[: len(last)] *= further.shifts.take(last)
             if size in sizes:
-                table[:, size - sizes.start] = hashes
+                table[:, sizes.index(size)] = hashes
         self._cells = np.flatnonzero(fits)
         self.hashes = table.ravel().take(self._cells)
         self.bounds = self._cells.searchsorted(sequences.bounds * len(sizes))
@@ -86,8 +93,9 @@ class Ngrams:
         ranks = np.array([rank_of[item] for item in self._alphabet])
         ranks = ranks.astype(np.min_scalar_type(len(alphabet)))
         starts, columns = np.divmod(cells, len(self._sizes))
+        lengths = np.take(self._sizes, columns)
         letters = [
-            ranks[self._items.take(starts + at, mode="clip")] * (at < columns + self._sizes.start)
+            ranks[self._items.take(starts + at, mode="clip")] * (at < lengths)
             for at in range(self._sizes[-1])
         ]
         order = np.lexsort(letters[::-1])

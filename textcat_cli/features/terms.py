@@ -19,8 +19,8 @@ from textcat_cli.features.hashing import HashIndex, hashed
 from textcat_cli.features.ngrams import Ngrams, characters_of, numbered
 from textcat_cli.features.rows import Lists, merged, per_term, spans_of, tally
 from textcat_cli.features.stop_words import ENGLISH
+from textcat_cli.features.words import is_symbol, word_finder
 from textcat_cli.features.words import plain_form as plain_form
-from textcat_cli.features.words import word_finder
 
 # What starts a character n-gram and a term of the first line. No word starts with either.
 CHARACTERS = "#"
@@ -132,10 +132,20 @@ class TermCounter:
         """One chunk's character n-grams, the plain way."""
         shortest, longest = self.char_ngrams or (1, 0)
         padded = f" {chunk} "
-        for size in range(shortest, longest + 1):
+        for size in range(max(2, shortest), longest + 1):
             for start in range(len(padded) - size + 1):
-                if (gram := padded[start : start + size]) != " ":
-                    yield CHARACTERS + gram
+                yield CHARACTERS + padded[start : start + size]
+        if self.char_ngrams:
+            yield from (CHARACTERS + one for one in chunk if self._counts_alone(one, shortest))
+
+    def _counts_alone(self, character: str, shortest: int) -> bool:
+        return character != " " and (shortest == 1 or (self.symbols and is_symbol(character)))
+
+    def _character_ngrams(self, chunks: list[str], shortest: int, longest: int) -> Ngrams:
+        padded, alphabet = characters_of([f" {chunk} " for chunk in chunks])
+        alone = [self._counts_alone(character, shortest) for character in alphabet]
+        sizes = sorted({1 if any(alone) else shortest, *range(shortest, longest + 1)})
+        return Ngrams(padded, alphabet, sizes, CHARACTERS, "", alone)
 
     def _ngrams(self, texts: Iterable[str]) -> Iterator[tuple[Ngrams, Lists | None]]:
         """Each kind of term. They are by document, or by chunk with each document's chunks."""
@@ -144,9 +154,7 @@ class TermCounter:
         texts = list(texts)
         chunks, distinct = numbered(plain_form(text).split() for text in texts)
         if self.char_ngrams:
-            sizes = range(self.char_ngrams[0], self.char_ngrams[1] + 1)
-            padded = characters_of([f" {chunk} " for chunk in distinct])
-            yield Ngrams(*padded, sizes, CHARACTERS, ""), chunks
+            yield self._character_ngrams(distinct, *self.char_ngrams), chunks
         listed = ENGLISH if self.stop_words == "english" else self.stop_words or ()
         find = word_finder(listed, self.digits, self.symbols, self.stem)
         sizes = range(1, max(1, self.ngrams) + 1)

@@ -11,6 +11,9 @@ import regex
 # Scripts that are written without spaces between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
+# A character that `symbols` takes by itself: a letter of those, or an emoji but not its skin tone.
+_SYMBOL = rf"[[[{UNSPACED}]&&\p{{L}}]\p{{Extended_Pictographic}}\p{{So}}--\ufffd]"
+
 # By `digits`. They find the same words in ASCII text as `_pattern`, in half the time.
 _ASCII_WORD = {False: re.compile(r"[a-z]{2,}"), True: re.compile(r"[a-z0-9]{2,}|[0-9]")}
 _PLAIN_PUNCTUATION = str.maketrans(
@@ -27,6 +30,11 @@ def plain_form(text: str) -> str:
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", text.translate(_PLAIN_PUNCTUATION)).lower()
+
+
+@lru_cache(maxsize=20_000)
+def is_symbol(character: str) -> bool:
+    return not character.isascii() and bool(regex.match(_SYMBOL, character, regex.VERSION1))
 
 
 def word_finder(
@@ -51,11 +59,8 @@ def _pattern(digits: bool, symbols: bool) -> regex.Pattern[str]:
     if digits:
         choices.append(r"\p{N}")
     if symbols:
-        choices += [
-            rf"[[{UNSPACED}]&&\p{{L}}]\p{{M}}*",
-            r"\p{Regional_Indicator}{2}",  # a flag
-            r"[\p{Extended_Pictographic}\p{So}--\ufffd]",  # any skin tone is left behind
-        ]
+        flag, with_marks = r"\p{Regional_Indicator}{2}", rf"[[{UNSPACED}]&&\p{{L}}]\p{{M}}+"
+        choices += [flag, with_marks, _SYMBOL]
     return regex.compile("|".join(choices), regex.VERSION1)
 
 
