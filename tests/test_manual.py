@@ -12,7 +12,7 @@ import pytest
 
 import textcat_cli
 from textcat_cli.cli.main import textcat as root
-from textcat_cli.config import load_source
+from textcat_cli.config import load_corpora, load_source
 from textcat_cli.config.schema import KEYS
 from textcat_cli.config.settings import block_settings
 from textcat_cli.corpus.reuters import original
@@ -77,7 +77,7 @@ def test_the_manuals_examples_and_links(page, type_in):
             exec(block, {})
         elif language == "yaml" and "grid:" in block:
             Path("shown.yaml").write_text(block, encoding="utf-8")
-            assert load_source("shown.yaml").cells
+            assert load_corpora("shown.yaml") or load_source("shown.yaml").cells
     for target, _, anchor in re.findall(r"\]\((?!http)([^)#]*)(#([^)]*))?\)", text):
         linked = page.parent / target if target else page
         assert linked.exists(), target
