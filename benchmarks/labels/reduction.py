@@ -6,6 +6,7 @@ mean and standard deviation over five seeds. No label plays a part in the weight
 """
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -42,7 +43,7 @@ def main() -> None:
     coordinates = SVD(max(KS)).fit(weighted).project(weighted)
     by_documents = np.argsort(-np.bincount(counts.indices), kind="stable")
     by_total = np.argsort(-weighted.sum(axis=0), kind="stable")
-    ways = {
+    ways: dict[str, Callable[[int], Vectors]] = {
         "SVD": lambda k: coordinates[:, :k],
         "Truncation, as in the paper": lambda k: Weighting(keep=k).fit_transform(counts).toarray(),
         "The terms in most stories": lambda k: weighted[:, by_documents[:k]].toarray(),

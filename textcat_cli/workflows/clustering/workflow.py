@@ -86,7 +86,8 @@ def cluster(
     vectors = dense_vectors(texts, space, config.seed, Work(jobs, progress))
     progress("Grouping", None)
     assigned = _assign(vectors, np.bincount(text_of), clusters, config.seed)
-    if unplaced := [pool.records[r].document.id for r in np.flatnonzero(~vectors.any(1)[text_of])]:
+    placed = np.asarray(vectors.any(axis=1))
+    if unplaced := [pool.records[row].document.id for row in np.flatnonzero(~placed[text_of])]:
         warn(
             f"{counted(len(unplaced), 'document')} had an empty text or no term in common with "
             f"another, and went into cluster 0 (ids: {some(unplaced, 3)})."
@@ -95,7 +96,7 @@ def cluster(
     typical, terms = typicality(vectors, assigned), telling_terms(texts, assigned)
     found = []
     for number, size in enumerate(np.bincount(assigned[text_of]).tolist()):
-        rows = np.flatnonzero((assigned == number) & vectors.any(axis=1))
+        rows = np.flatnonzero((assigned == number) & placed)
         best = rows[np.argsort(-typical[rows], kind="stable")[:EXAMPLES]]
         found.append(Cluster(size, terms[number], [texts[row] for row in best]))
     assignments = assigned[text_of].tolist()
