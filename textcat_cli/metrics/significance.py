@@ -212,9 +212,8 @@ def _swapped_by_category(
         tp, fp = np.split(counts, 2)
         if score == "macro_f1":
             return np.asarray(2 * shares @ (tp / (support + (tp + fp))))
-        return (
-            np.asarray(shares @ (tp / np.maximum(tp + fp, 1)) + (shares / support[:, 0]) @ tp) / 2
-        )
+        precision, recall = shares @ (tp / np.maximum(tp + fp, 1)), (shares / support[:, 0]) @ tp
+        return np.asarray((precision + recall) / 2)
 
     change = change[rows]
     first, second = (side.total[rows].astype(narrow) for side in (one, other))
