@@ -29,7 +29,10 @@ def load(name: str) -> Corpus:
     else:
         options = CorpusOptions(path=Path(name, "train.csv"), test=Path(name, "test.csv"))
     corpus = load_corpus(options, seed=0)
-    return Corpus(*(tuple(d for d in corpus.part(part) if len(d.labels) == 1) for part in PARTS))
+    train, validation, test = (
+        tuple(d for d in corpus.part(p) if len(d.labels) == 1) for p in PARTS
+    )
+    return Corpus(train, validation, test)
 
 
 def as_table(documents: Iterable[Document], path: Path) -> Path:

@@ -1,10 +1,12 @@
-"""One weighting at the size of Reuters and at ten times that. Prints a Markdown table."""
+"""One weighting at the size of Reuters and at several times that. Prints a Markdown table."""
 
+import argparse
 import json
 import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 from scipy.sparse.linalg import svds
 from threadpoolctl import threadpool_limits
 
@@ -31,7 +33,10 @@ def stages(corpus: Corpus) -> dict[str, float]:
     counter = TermCounter()
     training = counter.fit_transform(document.text for document in corpus.train)
     scored = counter.transform(document.text for document in corpus.validation + corpus.test)
-    labels = label_table([d.labels for d in corpus.train], choose_categories(corpus, 10))
+    labels, truth = (
+        label_table([d.labels for d in part], choose_categories(corpus, 10))
+        for part in (corpus.train, corpus.validation + corpus.test)
+    )
     lap("Count")
     weighting = Weighting().fit(training)
     training, scored = weighting.transform(training), weighting.transform(scored)
@@ -49,6 +54,14 @@ def stages(corpus: Corpus) -> dict[str, float]:
     lap("20 nets")
     list(MBR().scores_at_each_k(training, labels, False, scored, KS))
     lap("Exact neighbours at 20 k")
+    for search in ("exact", "approximate"):
+        mbr = MBR(search=search)
+        mbr.learn(prefix(training, 100), labels, exclusive=False)
+        assigned = mbr.scores(prefix(scored, 100)) >= 0.5
+        lap(f"{search.capitalize()} neighbours at k = 100")
+        figures[f"Their micro-F1, {search}"] = (
+            2 * (assigned & truth).sum() / (assigned.sum() + truth.sum())
+        )
     return {"Documents": len(training) + len(scored), "Terms": len(counter.terms_)} | figures
 
 
@@ -73,12 +86,26 @@ def whole_run(corpus: Corpus) -> dict[str, float]:
     return {"Whole run, all cores (s)": run.seconds, "Its peak memory (MB)": run.megabytes}
 
 
+def compile_steps() -> None:
+    """So that no stage is charged for Numba's start."""
+    points, labels = np.ones((4, 2), np.float32), np.eye(4, dtype=bool)
+    NeuralNet(epochs=1).learn(points, labels, exclusive=False)
+    list(MBR().scores_at_each_k(points, labels, False, points, [1, 2]))
+
+
 if __name__ == "__main__":
-    reuters = load_corpus(CorpusOptions(name="reuters"), seed=0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--times", type=int, default=10, help="the size of the larger corpus")
+    parser.add_argument("--stages", action="store_true", help="leave out the whole runs")
+    chosen, reuters = parser.parse_args(), load_corpus(CorpusOptions(name="reuters"), seed=0)
+    compile_steps()
     with threadpool_limits(1):
-        small, large = (stages(c) | whole_run(c) for c in (reuters, enlarged(reuters, 10)))
-    print("| | Reuters | Ten times | Ratio |\n|---|---:|---:|---:|")
+        small, large = (
+            stages(corpus) | ({} if chosen.stages else whole_run(corpus))
+            for corpus in (reuters, enlarged(reuters, chosen.times))
+        )
+    print(f"| | Reuters | {chosen.times} times | Ratio |\n|---|---:|---:|---:|")
     for name, figure in small.items():
-        places = 2 if name.endswith("(s)") else 0
+        places = 2 if name.endswith("(s)") else 4 if "F1" in name else 0
         both = " | ".join(f"{value:,.{places}f}" for value in (figure, large[name]))
         print(f"| {name} | {both} | {large[name] / figure:.1f} |")

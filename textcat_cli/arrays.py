@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
-Indices: TypeAlias = NDArray[np.intp]
+Indices: TypeAlias = NDArray[np.signedinteger[Any]]
 
 # Single-precision numbers in a cache line, and so the categories that are solved side by side.
 LANES = 16

@@ -37,7 +37,7 @@ def nearest_in_regions(
 ) -> Indices:
     asking = _members(nearest(centres, queries, 1), len(centres))
     found = np.empty((len(queries), count), np.intp)
-    for region in np.flatnonzero(np.diff(asking.indptr)):
+    for region in np.flatnonzero(np.diff(asking.indptr)).tolist():
         own, documents = _row(asking, region), _row(members, region)
         found[own] = documents[nearest(training[documents], queries[own], count)]
     return found

@@ -62,12 +62,12 @@ def _closest(
     """The largest products and their documents, in no order: ks × queries × kept."""
     size, length = len(training), np.zeros(len(training))
     padding = -size % 4
-    steps = []
+    steps: list[tuple[slice, Floats, Floats]] = []
     for done, k in pairwise([0, *ks]):
         before, length = length, np.hypot(length, lengths(training[:, done:k]))
         # `shrink` rescales the old products for the longer vectors.
-        shrink = np.pad(before / length, (0, padding)).astype(np.float32)
-        new = np.pad(training[:, done:k] / length[:, None], ((0, padding), (0, 0)))
+        shrink: Floats = np.pad(before / length, (0, padding)).astype(np.float32)
+        new: Floats = np.pad(training[:, done:k] / length[:, None], ((0, padding), (0, 0)))
         steps.append((slice(done, k), shrink, new.astype(np.float32, order="C")))
 
     shape = (len(ks), len(queries) + -len(queries) % LANES, kept)

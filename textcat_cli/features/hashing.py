@@ -31,7 +31,8 @@ def code_points(text: str) -> NDArray[np.uint32]:
 
 def hashed(strings: Sequence[str]) -> Hashed:
     lengths = np.fromiter(map(len, strings), np.intp, len(strings))
-    powers = np.cumprod(np.array([1, *[BASE] * lengths.max(initial=0)], np.uint64))
+    powers = np.array([1, *[BASE] * lengths.max(initial=0)], np.uint64)
+    np.cumprod(powers, out=powers)
     hashes = np.empty(len(strings), np.uint64)
     for start in range(0, len(strings), AT_ONCE):
         some = slice(start, start + AT_ONCE)

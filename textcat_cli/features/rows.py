@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -111,7 +111,8 @@ def tally(blocks: Iterable[Lists], width: int) -> Sparse:
     return sparse.csr_array(parts, shape=(len(starts) - 1, width))
 
 
-def _drained(pieces: list[Floats] | list[Indices]) -> Floats:
+def _drained(pieces: list[Any]) -> Any:
+    """The pieces as one array. They are freed before the next array is joined."""
     whole = np.concatenate(pieces)
     pieces.clear()
     return whole
