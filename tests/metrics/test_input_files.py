@@ -192,7 +192,26 @@ def test_where_can_leave_rows_out(ask):
     content = "g,no,yes\na,20,10\nb,10,20\nTotal,30,30\n"
     assert ask("chi2 --where g!=Total", content)[0]["statistic"] == approx(20 / 3)
     assert ask("mean --column no --where g!=Total --where g!=a", content) == ({"mean": 10}, "")
-    assert "g!=c leaves out no row" in ask("mean --column no --where g!=c", content)[1]
+    assert "g!=c leaves out no row" in ask("mean --column no --where g!=c", content, status=1)[1]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,1\nb,5\nTotal,6\n",
+        "All,6\na,1\nb,5\n",
+        "a,1\nb,2\nSubtotal,3\nc,3\nSubtotal,3\nGrand total,6\n",
+    ],
+)
+def test_a_row_named_as_a_total_that_is_one_gets_a_question(ask, rows):
+    assert "is the sum of the others" in ask("mean --column x", f"g,x\n{rows}", status=1)[1]
+    mean = 3 if "Subtotal" in rows else 4
+    assert ask("mean --column x --keep-totals", f"g,x\n{rows}") == ({"mean": mean}, "")
+
+
+@pytest.mark.parametrize("content", ["x\n1\n2\n4\n7\n", "g,x\na,3\nb,4\nYhteensä,7\nnote,\n"])
+def test_a_sum_with_no_known_name_is_pointed_out(ask, content):
+    assert "the last row is the sum of the others" in ask("mean --column x", content)[1]
 
 
 @pytest.mark.parametrize(
@@ -200,10 +219,14 @@ def test_where_can_leave_rows_out(ask):
     [
         ("--column x", '[{"g": "a"}, {"x": 1.5}, {"x": null}, {"x": 4.5}]', "in.json"),
         ("--column x --where ok=true", '{"x": 3, "ok": true}\n{"x": 9, "ok": false}', "in.jsonl"),
+        ("--column x", '{"g": {"0": "a", "1": "b"}, "x": {"0": 1, "1": 5}}', "in.json"),
+        ("--column x", '{"0": {"x": 1}, "1": {"x": 5}}', "in.json"),
+        ("--column x", '{"columns": ["g", "x"], "data": [["a", 1], ["b", 5]]}', "in.json"),
+        ("--column x", '{"g": ["a", "b"], "x": [1, 5]}', "in.json"),
         ("", "[1, 5]", "in.json"),
         ("", gzip.compress(b"1 5"), "in.txt.gz"),
     ],
-    ids=range(4),
+    ids=range(8),
 )
 def test_json_and_compressed_numbers(ask, options, content, name):
     assert ask(f"mean {options}", content, name)[0] == {"mean": 3}

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -77,32 +77,49 @@ def _column(source: Source) -> Numbers:
             )
         column = table.column(source.columns[0]) if source.columns else 0
         source.check_heading(table, column, readings)
-        cells, lines, empty, total = [], [], [], ""
+        cells: list[str] = []
+        lines, empty = [], []
+        labels: dict[int, str] = {}
         for line, row in table.rows:
             if not row[column].strip():
                 empty.append(line)
                 continue
+            label = next(filter(TOTAL.fullmatch, row), "").strip()
+            if label and not any(one.endswith(f"={label}") for one in source.where):
+                labels[len(cells)] = label
             cells.append(row[column])
             lines.append(line)
-            label = next(filter(TOTAL.fullmatch, row), "").strip()
-            if label and not total and not any(one.endswith(label) for one in source.where):
-                total = f"{table.place(line)}: the row {quoted(label)}"
     where = table.place(column=column)
     if not cells:
         raise ValueError(f"{where}: every cell is empty")
     semicolons = table.style.delimiter == ";"
     values = parse(cells, source.decimal, lambda i: table.place(lines[i], column), semicolons)
-    # Three numbers, such as 10, 20, 30, add up by chance too often, unless the last has no label.
-    enough = len(table.columns) > 1 and (len(values) > 3 or not row[0].strip())
-    if not total and enough and ends_in_sum(list(zip(values))):
-        total = f"{table.place(lines[-1])}: the last row is the sum of the others, but"
-    if total and not source.keep_totals:
-        warn(f"{total} is counted like any other. {TOTAL_ADVICE}")
+    if not source.keep_totals:
+        _ask_about_totals(values, labels, lambda i: table.place(lines[i]), len(table.columns))
     if empty:
         warn(
             f"{where}: left out {counted(len(empty), 'empty cell')}, the first on line {empty[0]}."
         )
     return Numbers(values, table.columns[column].strip() if table.has_header else "")
+
+
+def _ask_about_totals(
+    values: Sequence[float], labels: Mapping[int, str], place: Callable[[int], str], width: int
+) -> None:
+    """`labels` has, by index, those such as "Total". Nothing is ever left out."""
+    others = [value for i, value in enumerate(values) if i not in labels]
+    whole = sum(others) if len(others) > 1 else math.nan
+    for i, label in labels.items():
+        if whole and math.isclose(values[i], whole):
+            raise ValueError(
+                f"{place(i)}: the row {quoted(label)} is the sum of the others. {TOTAL_ADVICE}"
+            )
+    counted_too = f"is counted like any other. {TOTAL_ADVICE}"
+    if labels:
+        warn(f"{place(min(labels))}: the row {quoted(labels[min(labels)])} {counted_too}")
+    # A bare list of three numbers, such as 10, 20, 30, adds up by chance too often.
+    elif (width > 1 or len(values) > 3) and ends_in_sum(list(zip(values))):
+        warn(f"{place(len(values) - 1)}: the last row is the sum of the others, but {counted_too}")
 
 
 def ends_in_sum(rows: Sequence[Sequence[float]]) -> bool:
