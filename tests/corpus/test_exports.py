@@ -2,26 +2,11 @@
 
 import json
 import sys
-import warnings
 
 import pytest
 
-from textcat_cli.corpus import CorpusOptions, open_documents, read_labelled
+from textcat_cli.corpus import CorpusOptions, open_documents
 from textcat_cli.errors import DataError
-
-
-@pytest.fixture
-def read(write):
-    """The (text, *labels) of a file's documents, and its warnings as one string."""
-
-    def read(name, content, **options):
-        path = write(name, content if isinstance(content, str) else json.dumps(content))
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            documents = list(read_labelled(path, CorpusOptions(path=path, **options)))
-        return [(d.text, *d.labels) for d in documents], " ".join(str(w.message) for w in caught)
-
-    return read
 
 
 def chose(*choices, control="kind", **more):

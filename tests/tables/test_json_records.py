@@ -47,7 +47,7 @@ def test_numbers_stay_as_typed(read):
         ('[{"a":1},\n', "line 2: Expecting value at the end of the file"),
         ('[{"a":1}\n{"a":2}]', "line 2: expected ',' or ']'"),
         ("[{\"a\":1},\n{'a':2}]", "line 2: Expecting property name.* at \"'a'"),
-        ('["a"]\n["b"]', "line 2: more follows"),
+        ('[{"a":1}]\n[{"a":2}]', "line 2: more follows"),
         ('[{"a":1,"a":2}]', "'a' is there twice"),
         ("[" * 102 + "]" * 102, "nested at most 100"),
         ("[" * 1_000_000, "nested at most 100"),

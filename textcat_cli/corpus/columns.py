@@ -13,6 +13,7 @@ from textcat_cli.corpus.sampling import Sample
 from textcat_cli.corpus.text_column import (
     mention_likelier_text,
     mention_other_text,
+    mention_passed_over,
     text_candidates,
     warn_if_ids,
 )
@@ -69,6 +70,8 @@ def find_columns(table: Table, sample: Sample, export: Export, purpose: Purpose)
     if not text:
         only = len(table.columns) == 1 and not table.has_header
         found = [0] if only else text_candidates(table, sample, taken, export.text)
+        if purpose == "train" and not set(found) & set(usual_columns(table.columns, "text")):
+            mention_passed_over(table, sample, taken)
         text = (_the_one(table, "text", found),)
     if purpose != "predict" and labels is None:
         labels = _usual_labels(table, sample, export, [*taken, *text])

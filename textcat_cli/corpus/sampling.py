@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
+from textcat_cli.corpus.column_names import usual_columns
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import SAMPLE_SIZE
 from textcat_cli.tables.table import fold
@@ -33,6 +34,11 @@ class Sample:
 
     def has(self, *names: str) -> bool:
         return all(fold(name) in self._places for name in names)
+
+    @property
+    def has_usual_labels(self) -> bool:
+        """Whether a column has a name such as `label` or `topic`, as in a plain file."""
+        return bool(usual_columns(self.columns, "labels"))
 
     def values(self, name: str) -> list[Any]:
         """The values under this name, whatever its case and spacing. Empty if there is none."""

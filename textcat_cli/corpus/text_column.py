@@ -1,6 +1,7 @@
 """Finding the column that holds the text, and saying so when another seems likelier."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from textcat_cli.corpus.column_names import TITLES, ends_in_text, usual_columns, usual_groups
 from textcat_cli.corpus.options import CorpusOptions
@@ -32,6 +33,17 @@ def text_candidates(
     labels = usual_columns(table.columns, "labels")
     others = [i for i in range(len(table.columns)) if i not in taken and i not in labels]
     return [] if length(others) else [i for i in table.find("text") if i not in taken]
+
+
+def mention_passed_over(table: Table, sample: Sample, taken: Sequence[int | None]) -> None:
+    """Codes, such as domain names, may be the texts after all in a column with such a name."""
+    named = [i for group in islice(usual_groups(table.columns, "text"), 2) for i in group]
+    for i in [i for i in named if i not in taken][:1]:
+        if holds_ids(sample.values(name := table.columns[i].strip())):
+            warn(
+                f"{table.path}: the column {name!r} holds numbers or ids, so it is not taken for "
+                f"the text. If it is the text, set `text: {name}`."
+            )
 
 
 def warn_if_ids(table: Table, sample: Sample, text: Sequence[int]) -> None:

@@ -18,6 +18,7 @@ _PIECE = 1 << 16
 _MARGIN = 16
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([\[\]{}])', re.DOTALL)
+_ARRAY_LINES = re.compile(r"\[ *+[^\s{].*\][ \t]*+\n\s*+\[")
 _DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1, "": 0}
 _SHAPE = 'Expected an array of records such as [{"text": "..."}], or one record on each line.'
 
@@ -34,7 +35,7 @@ def read_records(path: Path, encoding: str | None = None) -> Generator[tuple[int
     """
     with open_text(path, encoding, newline=None) as stream:
         reader = _Reader(path, stream_lines(stream, str(path), piece=_PIECE))
-        if not reader.take("["):
+        if reader.has_array_lines() or not reader.take("["):
             while reader.peek():
                 yield reader.value()
             return
@@ -81,6 +82,10 @@ class _Reader:
                 return ""
         self._move_to(found.start())
         return found[0]
+
+    def has_array_lines(self) -> bool:
+        """Whether this is JSON Lines with an array on each line, such as ["text", "label"]."""
+        return self.peek() == "[" and bool(_ARRAY_LINES.match(self._buffer, self._position))
 
     def take(self, character: str) -> bool:
         """Step over this character if it comes next."""

@@ -105,12 +105,15 @@ def build_table(
     body = rows if header else chain([first], rows)
     heading = columns if header and width > 1 and not is_numeric(first) else None
     lengths = None if pad else _row_lengths(first, sample[titles + 1 :])
-    if header and not pad and width > first.reach:
+    # A survey's second header row has an empty first cell, and names the last columns.
+    second = sample[titles + 1 : titles + 2]
+    named_below = any(not row.cells[0].strip() and row.reach == width for row in second)
+    if header and not pad and width > first.reach and not named_below:
         warn(
             f"{path}: some rows fill column {width}, which has no heading. Name it, or put "
             "quotes around a cell that holds the separator."
         )
-    return Table(path, columns, header, _even_rows(path, body, lengths, width, heading))
+    return Table(path, columns, header, _even_rows(path, body, lengths, width, heading, names))
 
 
 def _row_lengths(first: Row, below: Sequence[Row]) -> range:
@@ -125,7 +128,10 @@ def _even_rows(
     lengths: range | None,
     width: int,
     heading: tuple[str, ...] | None,
+    expected: Collection[str],
 ) -> Iterator[Row]:
+    names = [name.strip().casefold() for name in heading or ()]
+    any_name = set(names)
     for row in rows:
         cells = row.cells
         # In a table of one column, "" is how an empty cell differs from an empty line.
@@ -135,10 +141,17 @@ def _even_rows(
             if row.reach > width or (lengths is not None and len(cells) not in lengths):
                 raise _ragged(path, row, width, in_sheet=lengths is None)
             cells = cells[:width] + ("",) * (width - len(cells))
-        if cells == heading:
-            warn(f"{path}: rows that repeat the header were left out.")
-        else:
-            yield Row(row.line, cells)
+        if cells[0].strip().casefold() in any_name:
+            again = [cell.strip().casefold() for cell in cells]
+            if again == names:
+                warn(f"{path}: rows that repeat the header were left out.")
+                continue
+            if sorted(again) == sorted(names) and any_name & set(expected):
+                raise DataError(
+                    f"{path}, line {row.line}: the header is repeated with its columns in another "
+                    "order. Give the parts as separate files, or put their columns in one order."
+                )
+        yield Row(row.line, cells)
 
 
 def _ragged(path: Path, row: Row, width: int, *, in_sheet: bool) -> DataError:

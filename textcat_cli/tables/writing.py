@@ -32,7 +32,7 @@ _BY_SUFFIX: dict[str, OutputFormat] = {
 }
 # Under one of these names, a CSV file would only look damaged.
 _NOT_WRITTEN = (
-    *(".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".parquet"),
+    *(".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".parquet", ".pq", ".feather", ".arff"),
     *(".gz", ".bz2", ".xz", ".zst", ".zip"),
 )
 

@@ -17,6 +17,8 @@ _URIS = re.compile(r"(?:\s*+(?:<[a-z]+:[^\s<>]+>|https?://\S++))+\s*", re.IGNORE
 
 
 def recognise(sample: Sample) -> Export | None:
+    if sample.has_usual_labels and not sample.options.labels:
+        return None
     if sample.has("subject_uris") and sample.options.labels in (None, "subject_uris"):
         return Export("Annif", labels=("subject_uris",), tidy_labels=uris_in)
     subjects = [one for value in sample.values("subjects") for one in objects_in(value)]

@@ -12,7 +12,8 @@ from textcat_cli.errors import warn
 def recognise(sample: Sample) -> Export | None:
     # Version 1.0 gives labels by their numbers: an annotation for each, or in CSV a row.
     annotations = [one for value in sample.values("annotations") for one in objects_in(value)]
-    if annotations and all(one.keys() >= {"label", "user"} for one in annotations):
+    are_ours = annotations and all(one.keys() >= {"label", "user"} for one in annotations)
+    if are_ours and not sample.has_usual_labels:
         return Export("doccano", labels=("annotations",))
     if sample.columns[:4] == ("id", "text", "label", "user") and not sample.objects:
         return Export("doccano", settle=partial(settle, sample=sample, label_by_label=True))
@@ -27,7 +28,7 @@ def recognise(sample: Sample) -> Export | None:
 def _split(cell: Any) -> Any:
     """A CSV file has the labels sorted and joined by `#`. So `C#` and `issue #1` are single."""
     labels = str(cell).split("#")
-    if len(labels) == 1 or not all(labels) or labels != sorted(labels):
+    if len(labels) == 1 or labels != sorted(filter(None, map(str.strip, labels))):
         return cell
     warn(
         "doccano joins labels with '#', and they are split there. `label_separator: '#'` "

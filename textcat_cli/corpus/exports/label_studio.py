@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from textcat_cli.corpus.column_names import usual_groups
+from textcat_cli.corpus.column_names import usual_columns, usual_groups
 from textcat_cli.corpus.exports.export import Export, objects_in
 from textcat_cli.corpus.exports.votes import settle
 from textcat_cli.corpus.formats import Purpose
-from textcat_cli.corpus.sampling import Sample
+from textcat_cli.corpus.records import Record
+from textcat_cli.corpus.sampling import Sample, holds_ids, repeats_values
 from textcat_cli.errors import DataError, some, warn
 
 _BOOKKEEPING = (
@@ -36,12 +37,14 @@ _ANY_CONTROL = "annotations"
 
 def recognise(sample: Sample) -> Export | None:
     tasks = [task for value in sample.objects if (task := _as_task(value))]
-    if tasks and not sample.has("text"):
+    # A task keeps its text and any imported labels under `data`, and never beside it.
+    if tasks and not sample.has_usual_labels and not usual_columns(sample.columns, "text"):
         annotations = (one for task in tasks for one in _annotations(task))
         controls = tuple(dict.fromkeys(name for one in annotations for name in _results(one)))
         text = tuple(dict.fromkeys(key for task in tasks for key in task["data"]))
         # The user may mean labels that were imported with the tasks.
-        imported = set(sample.options.label_columns) & set(text) - set(controls)
+        named = set(sample.options.label_columns)
+        imported = named & set(text) - set(controls) or any(n.startswith("data.") for n in named)
         if imported or not any(task.keys() & {"annotations", "completions"} for task in tasks):
             return Export("Label Studio", text, flatten=partial(_rows, controls=()))
         controls = controls or sample.options.label_columns or (_ANY_CONTROL,)
@@ -58,12 +61,24 @@ def recognise(sample: Sample) -> Export | None:
     likely = [sample.columns[i] for group in usual_groups(sample.columns, "labels") for i in group]
     return Export(
         "Label Studio",
-        # A flat export does not show which columns were imported and which were annotated.
         labels=tuple(likely),
         bookkeeping=_BOOKKEEPING,
         marks=_MARKS,
-        settle=partial(settle, sample=sample),
+        settle=partial(_settle_flat, sample=sample, likely=likely),
     )
+
+
+def _settle_flat(records: Iterator[Record], sample: Sample, likely: list[str]) -> Iterator[Record]:
+    """A flat export does not show which columns were imported and which were annotated."""
+    others = (name for name in sample.columns if name not in (*likely, *_BOOKKEEPING))
+    rivals = [n for n in others if repeats_values(v := sample.values(n)) and not holds_ids(v)]
+    rivals = [name for name in rivals if not usual_columns([name], "text")]
+    if likely and rivals and not sample.options.labels:
+        warn(
+            f"{sample.path}: the labels are read from {likely[0]!r}. If those were imported, and "
+            f"the annotations are in {some(map(repr, rivals))}, name that column in `labels`."
+        )
+    return settle(records, sample)
 
 
 def _as_task(value: Any) -> dict[str, Any] | None:

@@ -18,7 +18,8 @@ def recognise(sample: Sample) -> Export | None:
         return None
     flagged = [_FLAGGED_NAME.fullmatch(name) for name in sample.columns]
     # `C#` alone could start an ordinary name.
-    if any(found and found[1] != "C" for found in flagged):
+    is_plain = sample.has("text") and sample.has_usual_labels
+    if not is_plain and any(found and found[1] != "C" for found in flagged):
         names = [f[2] if f else name for f, name in zip(flagged, sample.columns, strict=True)]
         return _export(names, [found[1] if found else "" for found in flagged], header_rows=0)
     if not sample.rows:

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-from textcat_cli.corpus.column_names import usual_columns
 from textcat_cli.corpus.exports.export import Export, objects_in
 from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.sampling import Sample
 
 
 def recognise(sample: Sample) -> Export | None:
+    if sample.has_usual_labels:
+        return None
     if any(_is_pair(value) or _paragraphs(value) for value in sample.objects):
         return Export("spaCy", labels=("cats",), flatten=_documents)
     # A column of 0 and 1 named `cats` is a category. spaCy's holds maps, and doccano's lists.
     cats = (str(value).lstrip() for value in sample.values("cats"))
     if any(cell.startswith(("{", "[")) for cell in cats):
-        return None if usual_columns(sample.columns, "labels") else Export("spaCy", (), ("cats",))
+        return Export("spaCy", labels=("cats",))
     return None
 
 

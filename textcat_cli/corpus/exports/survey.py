@@ -6,7 +6,7 @@ from typing import Any
 
 from textcat_cli.corpus.exports.export import Export, objects_in
 from textcat_cli.corpus.formats import Purpose
-from textcat_cli.corpus.sampling import Sample
+from textcat_cli.corpus.sampling import Sample, filled
 from textcat_cli.tables.table import fold
 
 _IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']\s*:\s*["']([^"']*)""", re.IGNORECASE)
@@ -22,7 +22,7 @@ _OPEN, _CLOSED = fold("Open-Ended Response"), fold("Response")
 
 
 def recognise(sample: Sample) -> Export | None:
-    if sample.objects and sample.has("responseId", "values"):
+    if sample.objects and sample.has("responseId") and objects_in(sample.values("values")):
         return _qualtrics_json(sample)
     if sample.objects or not sample.rows:
         return None
@@ -33,16 +33,18 @@ def _qualtrics(sample: Sample) -> Export | None:
     """Below the names come the questions and then, but for workbooks, each column's id."""
     names, top = sample.columns, sample.rows[:2]
     with_ids = [n for n, row in enumerate(top, 1) if any(map(_IMPORT_ID.match, row))]
-    pairs = zip(map(fold, names), map(fold, top[0]), strict=True)
+    pairs = list(zip(map(fold, names), map(fold, top[0]), strict=True))
     if not with_ids and not any(_DESCRIBED.get(name) == question for name, question in pairs):
         return None
     rows = max(with_ids, default=1)
     ids = (_IMPORT_ID.match(cell) for cell in top[rows - 1])
     text = [name for name, i in zip(names, ids, strict=True) if i and i[1].endswith("_TEXT")]
     # A survey's own question may be named Status too.
-    described = dict(zip(map(fold, names), map(fold, top[0]), strict=True))
-    is_ours = described.get("status", "").startswith(("responsetype", '{"importid":"status"'))
-    marks = {"Status": _NOT_REAL.get} if is_ours else {}
+    marks = {
+        name: _NOT_REAL.get
+        for name, below in pairs
+        if (name, below) == ("status", "responsetype") or below.startswith('{"importid":"status"')
+    }
     return Export("Qualtrics", tuple(text), id=("ResponseId",), marks=marks, header_rows=rows)
 
 
@@ -81,8 +83,18 @@ def _survey_monkey(sample: Sample) -> Export | None:
         id=("Respondent ID",),
         header_rows=1,
         columns=names,
-        questions={fold(q): places for q, places in questions.items() if q not in names},
+        questions={
+            fold(q): places
+            for q, places in questions.items()
+            if q not in names and not _is_matrix(sample, places)
+        },
     )
+
+
+def _is_matrix(sample: Sample, places: Sequence[int]) -> bool:
+    """An option's column repeats one value. In a matrix, each is a question with many answers."""
+    answers = (set(filled(row[place] for row in sample.rows[1:])) for place in places)
+    return 2 * sum(len(own - {"0"}) > 1 for own in answers) >= len(places)
 
 
 def _columns_by_question(header: Sequence[str]) -> dict[str, tuple[int, ...]]:

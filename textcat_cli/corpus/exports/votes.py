@@ -46,13 +46,17 @@ def settle(
 
 def _outcome(votes: list[Record], against: Counter[str] | None) -> Record:
     given = _count(votes)
+    is_open_choice = against is None
     if against is None:
         # A row with no label at all is more likely a skip than a vote.
         voters = sum(bool(row.document.labels) for row in votes)
         against = Counter({label: voters - count for label, count in given.items()})
-    if any(count == against[label] for label, count in given.items()):
+    winners = tuple(label for label in given if given[label] > against[label])
+    is_tie = any(count == against[label] for label, count in given.items())
+    # Annotators who each chose another label have not agreed that the document has none.
+    if is_tie or (is_open_choice and given and not winners):
         return replace(votes[0], set_aside="disputed, with no majority for or against a label")
-    return _with_labels(votes[0], tuple(label for label in given if given[label] > against[label]))
+    return _with_labels(votes[0], winners)
 
 
 def _count(rows: list[Record]) -> Counter[str]:

@@ -8,15 +8,16 @@ from functools import lru_cache
 from typing import Any
 
 _LONGEST_CELL = 1_000_000
-_OPENINGS = ("[", "{", "(", "c(", "list(", "array(", "set(", "character(")
-_EMPTY = ("set()", "character(0)")
-# The brackets of Python's lists, tuples and sets, of NumPy's arrays and of R's vectors.
+_OPENINGS = ("[", "{", "(", "c(", "list(", "array(", "tensor(", "set(", "frozenset(", "character(")
+_EMPTY = ("set()", "frozenset()", "character(0)")
+# The brackets of Python's lists, tuples and sets, of arrays and tensors, and of R's vectors.
 _BRACKETED = re.compile(
-    r"\[(.*)\]|\{(.*)\}|(?:c|list)\((.*)\)|\((.*,.*|)\)|array\(\[(.*)\](?:,\s*dtype=[^()]*)?\)",
+    r"\[(.*)\]|\{(.*)\}|(?:c|list)\((.*)\)|\(([^,]*+,.*|)\)"
+    r"|(?:array|tensor|frozenset)\([\[{](.*)[\]}](?:,\s*(?:dtype|device)=[^()]{0,60})?\)",
     re.DOTALL,
 )
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_UNQUOTED = r"[+-]?\d+(?:\.\d*)?(?:e[+-]?\d+)?|True|False|TRUE|FALSE"
+_UNQUOTED = r"[+-]?\d+(?:\.\d*)?(?:e[+-]?\d+)?|True|False|TRUE|FALSE|nan|None"
 # NumPy parts the items of an array by spaces alone, and wraps those of a list: np.str_('a').
 _ITEM = re.compile(rf"\s*(?:np\.\w+\()?(?:({_QUOTED})|({_UNQUOTED}))\)?(?:\s*,\s*|\s+|\Z)")
 
@@ -49,7 +50,7 @@ def _as_json(cell: str) -> Any:
     return json.loads(cell, parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
-def _as_flat_list(cell: str) -> list[str] | None:
+def _as_flat_list(cell: str) -> list[str | None] | None:
     if not (bracketed := _BRACKETED.fullmatch(cell)):
         return None
     inside = next(group for group in bracketed.groups() if group is not None).strip()
@@ -57,7 +58,8 @@ def _as_flat_list(cell: str) -> list[str] | None:
     while position < len(inside):
         if not (item := _ITEM.match(inside, position)):
             return None
-        items.append(ast.literal_eval(item[1]) if item[1] else item[2])
+        unquoted = None if item[2] in ("nan", "None") else item[2]
+        items.append(ast.literal_eval(item[1]) if item[1] else unquoted)
         position = item.end()
     return items
 

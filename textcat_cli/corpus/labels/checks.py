@@ -9,7 +9,8 @@ from textcat_cli.errors import DataError, some, warn
 # From this many categories on, a run on ids would take gigabytes or hours.
 _TOO_MANY_IDS = 200
 _TRAILING_ZEROS = re.compile(r"(?<=\d)[.,]0+$")
-_OPENS_A_LIST = re.compile(r"""\s*(?:[\[{]|c\()\s*['"‘’“”]""")
+# A bracket and a quote; an array that NumPy has shortened; or one that pandas prints with its type.
+_OPENS_A_LIST = re.compile(r"""\s*(?:(?:[\[{]|c\()\s*['"‘’“”]|\[[^\]]* \.\.\.,? |<\w+Array>)""")
 _INDICATORS = re.compile(r"[01]([ ,;|]) ?[01](?:\1 ?[01])+")
 
 

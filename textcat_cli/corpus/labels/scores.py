@@ -12,8 +12,11 @@ LEAST_SCORE = 0.5
 _DECIMAL = re.compile(r"[+-]?\d+(?:[.,]\d*)?(?:e[+-]?\d+)?", re.IGNORECASE)
 _TRUTH = {"true": 1.0, "false": 0.0}
 # How people and programs tick, or leave unticked, a column that stands for a category.
-_TICKS = dict.fromkeys(("yes", "y", "t", "x"), 1.0)
-_TICKS |= dict.fromkeys(("no", "n", "f", "", "na", "nan"), 0.0)
+_TICKS = dict.fromkeys(("yes", "y", "t", "x", "✓", "✔", "checked"), 1.0)
+_TICKS |= dict.fromkeys(("no", "n", "f", "", "na", "nan", "unchecked"), 0.0)
+# Excel saves TRUE and FALSE to CSV in its own language.
+_TICKS |= dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), 1.0)
+_TICKS |= dict.fromkeys(("falsch", "faux", "falso", "onwaar"), 0.0)
 
 
 def scored_labels(scores: Mapping[str, Any], where: str) -> list[str]:

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from textcat_cli.corpus.labels.cells import parse_cell
 from textcat_cli.corpus.labels.naming import name_numbers
 from textcat_cli.corpus.labels.scores import as_score, is_number, scored_labels, shown
 from textcat_cli.corpus.options import CorpusOptions
-from textcat_cli.errors import DataError
+from textcat_cli.errors import DataError, warn
 
 _MOST_KNOWN = 4096
 # Keys under which an object in a list gives a category's name, and its score.
@@ -17,6 +18,8 @@ _NAME_KEYS = ("uri", "label_name", "label", "name")
 _SCORE_KEYS = ("score", "value")
 # A list whose items have no quotes, as Java, Spark and PostgreSQL write one.
 _BARE_LIST = re.compile(r"\s*[\[{]([^\[\]{}]*)[\]}]\s*")
+
+_RANGE = re.compile(r"\s*[\[(](-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)[\])]\s*")
 
 
 class LabelReader:
@@ -35,6 +38,12 @@ class LabelReader:
         cells = [value for value in sample if isinstance(value, str) and value.strip()]
         self._numbers_are_lists = 2 * sum(parse_cell(c) is not None for c in cells) >= len(cells)
         self._numbers_are_lists &= not any(map(_is_half_open_interval, cells))
+        if self._numbers_are_lists and not (self._separator or self._names) and _are_ranges(cells):
+            self._numbers_are_lists = False
+            warn(
+                f"Labels such as {cells[0]!r} are read as the names of ranges. If each lists the "
+                "numbers of two categories, set `label_separator: ','`."
+            )
         self._bare_lists = bool(self._separator) and all(map(_BARE_LIST.fullmatch, cells))
         self._bare_lists &= any((self._separator or "") in cell for cell in cells)
         self._known: dict[str, tuple[str, ...]] = {}
@@ -140,6 +149,14 @@ def _are_indicator_lists(lists: Sequence[list[Any]]) -> bool:
 
 def _is_half_open_interval(cell: str) -> bool:
     return cell.strip()[0] + cell.strip()[-1] in ("(]", "[)")
+
+
+def _are_ranges(cells: Sequence[str]) -> bool:
+    """Whether these are all pairs such as `[18, 25]` and `[26, 35]`, no two of which overlap."""
+    pairs = [_RANGE.fullmatch(cell) for cell in cells]
+    ranges = sorted({(float(pair[1]), float(pair[2])) for pair in pairs if pair})
+    apart = all(low < high <= start < end for (low, high), (start, end) in pairwise(ranges))
+    return all(pairs) and len(ranges) > 1 and apart
 
 
 def _name(value: Any, where: str) -> str:

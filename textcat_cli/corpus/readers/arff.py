@@ -129,5 +129,7 @@ def _export(relation: str, attributes: list[_Attribute]) -> Export:
     nominal = [attribute for attribute in attributes if attribute.kind == "nominal"]
     # Weka's class is the last attribute. Mulan has one of {0, 1} for each category.
     per_category = sum(attribute.default in ("0", "1") for attribute in nominal) > 1
-    by_place = nominal and not per_category and not usual_columns(names, "labels")
-    return Export("Weka", text, labels=(nominal[-1].name,) if by_place else ())
+    if per_category or usual_columns(names, "labels"):
+        return Export("Weka", text)
+    classes = nominal[-1:] if attributes[-1].kind == "nominal" else nominal
+    return Export("Weka", text, labels=tuple(attribute.name for attribute in classes))

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from textcat_cli.corpus.column_names import usual_columns
+from textcat_cli.corpus.column_names import ends_in_text, likely_names, usual_columns
 from textcat_cli.corpus.columns import find_columns, with_preferred
 from textcat_cli.corpus.exports import data_frames, recognise
 from textcat_cli.corpus.exports.export import Export
@@ -16,7 +16,7 @@ from textcat_cli.corpus.formats import Purpose
 from textcat_cli.corpus.labels.category_columns import category_columns
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.readers.rows import RowReader
-from textcat_cli.corpus.records import ColumnNames, Documents, Record
+from textcat_cli.corpus.records import SAMPLE_SIZE, ColumnNames, Documents, Record
 from textcat_cli.corpus.sampling import Sample, look_ahead
 from textcat_cli.corpus.text_column import mention_likelier_text
 from textcat_cli.errors import DataError
@@ -77,7 +77,8 @@ def _objects(
                     '{"text": "...", "label": "..."}.'
                 )
             for name, steps in paths.items():
-                inner: Any = fields
+                # An export's flat objects have lost the nesting that the user sees in the file.
+                inner: Any = fields if steps[0] in fields else value
                 for step in steps[:-1]:
                     inner = inner.get(step) if isinstance(inner, dict) else None
                 if isinstance(inner, dict) and steps[-1] in inner:
@@ -94,9 +95,15 @@ class _ObjectReader:
         self._sample = replace(sample, options=_numbers_to_names(sample))
         self._sample = replace(self._sample, options=self._with_labels())
         self._reader_for = lru_cache(maxsize=256)(self._make_reader)
+        names = (*likely_names(self._sample.options), *export.text, *export.id, *export.marks)
+        likely = set(map(fold, (*names, *export.labels, *export.categories)))
+        self._may_matter = lru_cache(4096)(
+            lambda key: key.isdecimal() or fold(key) in likely or ends_in_text(key)
+        )
 
     def records(self, objects: Iterable[Placed]) -> Iterator[Record]:
-        for number, (where, fields) in enumerate(objects, 1):
+        for number, (where, whole) in enumerate(objects, 1):
+            fields = whole if number <= SAMPLE_SIZE else self._without_extras(whole)
             try:
                 reader, absent = self._reader_for(tuple(fields))
             except DataError as error:
@@ -105,6 +112,12 @@ class _ObjectReader:
         if self.read_from and "labels" not in self.read_from:
             # No object had the key: this raises the message that lists those they do have.
             find_columns(_table(self._sample), self._sample, self._export, self._purpose)
+
+    def _without_extras(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Drop the keys that are never read, so that optional ones need no reader of their own."""
+        kept = {key: value for key, value in fields.items() if self._may_matter(key)}
+        # Where the text is missing, the message should list every key.
+        return kept if all(name in kept for name in self.read_from["text"]) else fields
 
     def _with_labels(self) -> CorpusOptions:
         """The options, naming the keys of the labels where no one object could show them."""

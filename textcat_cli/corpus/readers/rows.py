@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,6 +29,7 @@ class RowReader:
         seen = [(n, self._tidy(v)) for n in self._names.values() for v in sample.values(n)]
         self._by_column = isinstance(columns.labels, tuple) and not _are_names(seen)
         self._are_options = columns.labels in export.questions.values()
+        self._warned = False
         options = sample.options
         declared = table.value_names.get(places[0]) if places else None
         if declared and not options.label_names:
@@ -58,10 +60,21 @@ class RowReader:
         if self._are_options:
             return [name for name, cell in zip(self._names.values(), cells, strict=True) if cell]
         if not self._by_column:
-            return list(dict.fromkeys(n for cell in cells for n in self._reader.read(cell, where)))
+            return self._names_in(cells, where)
         # Handed on as a label, a failed formula has its row left out and counted.
         errors = [c for c in cells if isinstance(c, str) and len(c) > 3 and is_spreadsheet_error(c)]
         return errors or scored_labels(dict(zip(self._names.values(), cells, strict=True)), where)
+
+    def _names_in(self, cells: Sequence[Any], where: str) -> Sequence[str]:
+        """A name that fills several cells of a row may be a word for "yes" or "no"."""
+        counts = Counter(name for cell in cells for name in self._reader.read(cell, where))
+        if not self._warned and (repeated := [name for name in counts if counts[name] > 1]):
+            self._warned = True
+            warn(
+                f"{where}: {repeated[0]!r} is in several columns of `labels`, and is read as a "
+                "category. If each column stands for a category, fill them with 0 and 1."
+            )
+        return list(counts)
 
 
 def _are_names(seen: Sequence[tuple[str, Any]]) -> bool:

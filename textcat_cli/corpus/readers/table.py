@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from textcat_cli.corpus.column_names import is_header, likely_names
@@ -44,10 +43,14 @@ def table_documents(
     sample = Sample(table.path, options, table.columns, [row.cells for row in first])
     export = export or (recognise(sample) if table.has_header else Export())
     skip, names = export.header_rows, export.columns or table.columns
-    table = replace(table, columns=names, rows=islice(rows, skip, None))
-    sample = replace(sample, columns=names, rows=sample.rows[skip:])
     if skip:
+        # Exports that were joined end to end have these rows again further down.
+        headers = set(map(tuple, sample.rows[:skip]))
+        rows = (row for row in rows if row.cells not in headers)
+        body = [cells for cells in sample.rows if tuple(cells) not in headers]
+        sample = replace(sample, rows=body)
         warn(f"{table.path}: left out {counted(skip, 'further header row')} of {export.tool}.")
+    table, sample = replace(table, columns=names, rows=rows), replace(sample, columns=names)
     columns = find_columns(table, sample, export, purpose)
     guessed = table.has_header and options.header is None and not export.tool
     if guessed and not any(table.find(name) for name in likely_names(options)):
