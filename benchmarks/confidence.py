@@ -7,7 +7,7 @@ and test.tsv. Test documents are only ever scored.
 import argparse
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ def read(path: Path) -> list[Document]:
 
 def train(documents: Sequence[Document], title: str, **options: Any) -> Model:
     """Train, and print the share of processor time that calibration adds."""
-    stages: Counter[str] = Counter()
+    stages: defaultdict[str, float] = defaultdict(float)
     current, since = "", time.process_time()
 
     def progress(stage: str, _: float | None) -> None:
@@ -51,8 +51,8 @@ def train(documents: Sequence[Document], title: str, **options: Any) -> Model:
     texts, labels = [d.text for d in documents], [list(d.labels) for d in documents]
     model = textcat_cli.fit(texts, labels, jobs=1, progress=progress, **options)
     progress("", None)
-    added = stages.pop("Calibrating")
-    print(f"\n## {title}\n\nCalibration adds {added:.1f} s to {stages.total():.1f} s of training.")
+    added, rest = stages.pop("Calibrating"), sum(stages.values())
+    print(f"\n## {title}\n\nCalibration adds {added:.1f} s to {rest:.1f} s of training.")
     return model
 
 

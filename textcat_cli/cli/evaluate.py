@@ -66,7 +66,7 @@ def evaluate(
     \b
     Example:
       textcat evaluate tickets.model data/tickets.csv --errors wrong.csv
-      textcat evaluate tickets.model data/tickets.csv --precision 0.9 --fail-under coverage=0.5
+      textcat evaluate tickets.model data/tickets.csv --precision 0.8 --fail-under coverage=0.5
     """
     check_output(errors, model_file, data, *filter(None, [against]))
     from textcat_cli.model.file import load_model

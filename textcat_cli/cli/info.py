@@ -56,7 +56,7 @@ def print_coverage(found: dict[str, Any]) -> None:
         f"(calibration error {found['calibration_error']:.3f})"
     )
     if any(not one["coverage"] for one in found["coverage"]):
-        title += "; - cannot be promised"
+        title += ". A dash means no promise"
     print_table(title, ["precision", "coverage", "precision_given"], rows)
 
 

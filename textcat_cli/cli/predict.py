@@ -63,7 +63,7 @@ def predict(
     \b
     Example:
       textcat predict tickets.model data/new-tickets.csv --explain
-      textcat predict tickets.model data/new-tickets.csv --precision 0.9 --top 2
+      textcat predict tickets.model data/new-tickets.csv --precision 0.8 --top 2
       echo "My parcel never arrived" | textcat predict tickets.model
     """
     files = files or (STANDARD_INPUT,)

@@ -28,10 +28,11 @@ class Confidence:
         trusted = self.calibration.vouches_for(familiarity)
         return self.calibration.probabilities(scores, familiarity), trusted
 
-    def threshold(self, precision: float) -> float:
+    def threshold(self, precision: float, learned_from: int) -> float:
         """The lowest probability that a label may have, if `precision` is to be kept.
 
         Where that cannot be promised, a warning says so, and no label will reach the result.
+        `learned_from` is the model's number of training documents.
         """
         evidence = self.held_out.evidence
         if promise := evidence.promise(precision):
@@ -46,11 +47,13 @@ class Confidence:
                 f"--precision {lower.precision:g} can be promised, and labels about "
                 f"{lower.coverage:.0%} of the documents."
             )
+        advice = "For more, train on more documents"
+        if evidence.documents <= learned_from / 2:
+            advice += ", or hold them all out in turn with `--set corpus.folds=5`"
         warn(
             f"every label is withheld, as this model cannot promise a precision of {precision:g}. "
             f"It was tried on {counted(evidence.documents, 'held-out document')}, and {reason}. "
-            f"{instead} For more, train on more documents, or hold them all out in turn with "
-            "`--set corpus.folds=5`."
+            f"{instead} {advice}."
         )
         return np.inf
 

@@ -80,7 +80,7 @@ class Model(ModelParts):
         if precision is None:
             return None
         check_precision(precision)
-        return self.calibrated().threshold(precision)
+        return self.calibrated().threshold(precision, self.origin.documents)
 
     def calibrated(self) -> Confidence:
         """The model's `confidence`, or an error that says how to get one."""

@@ -76,7 +76,7 @@ def _words(texts: Sequence[str]) -> tuple[Indices, Indices]:
         words = set(_WORD.findall(plain))
         checksums.extend(map(zlib.crc32, map(str.encode, words)))
         counts.append(len(words))
-    return np.array(checksums, np.uint32), np.arange(len(texts), dtype=np.int32).repeat(counts)
+    return np.array(checksums, np.uint32), np.repeat(np.arange(len(texts)), counts)
 
 
 def _familiarity(texts: Sequence[str], owners: Indices, known: Flags) -> Familiarity:

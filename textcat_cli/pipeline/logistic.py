@@ -33,7 +33,9 @@ def fit_logistic(
 
     def summed(values: Floats) -> Floats:
         values = values if weights is None else values * weights
-        return values.sum(keepdims=True) if groups is None else np.bincount(groups, values, count)
+        if groups is None:
+            return values.sum(keepdims=True)
+        return np.bincount(groups, values, count).astype(float)
 
     def log_odds_and_loss(coefficients: Floats) -> tuple[Floats, Floats]:
         own = coefficients.T if groups is None else coefficients.T[:, groups]

@@ -76,7 +76,7 @@ class Evidence:
         steps = min(STEPS, len(rows))
         places = np.arange(1, steps + 1) * len(rows) // max(steps, 1)
         given = np.unique(np.searchsorted(-descending, -descending[places - 1], side="right"))
-        right = np.cumsum(hits[order])
+        right: Indices = np.cumsum(hits[order], dtype=np.intp)
         if crossed is not None:
             right = np.minimum(right, np.cumsum(hits[np.argsort(-crossed[rows, columns])]))
         gaps = -np.diff(descending, append=0)[given - 1]
