@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from textcat_cli import load_model, load_run
 from textcat_cli.experiment import manifest
+from textcat_cli.features.encoders.sources import LIBRARIES
 from textcat_cli.model import file
 
 HERE = Path(__file__).parent
@@ -15,12 +17,33 @@ HERE = Path(__file__).parent
 
 @pytest.mark.parametrize("version", range(1, file.FORMAT + 1))
 def test_a_stored_model_predicts_what_it_did(version):
-    model = load_model(HERE / f"model-{version}.model")
-    expected = json.loads((HERE / f"model-{version}.json").read_text())
+    model, expected = stored(f"model-{version}")
     for prediction, then in zip(model.predictions(expected), expected.values(), strict=True):
         assert prediction.labels == then["labels"]
         assert prediction.scores == pytest.approx(then["scores"], abs=1e-5)
     assert model.explain("crude barrel").neighbours
+
+
+def stored(name):
+    return load_model(HERE / f"{name}.model"), json.loads((HERE / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["model-2", "model-2-one-label"])
+def test_a_stored_model_is_as_sure_as_it_was(name):
+    model, expected = stored(name)
+    for text, then in expected.items():
+        (now,) = model.predictions([text], confidence=True)
+        assert now.scores == pytest.approx(then["scores"], abs=1e-4)
+        assert now.confidence == pytest.approx(then["confidence"], abs=1e-4)
+        assert model.predict([text], precision=0.5) == [then["sure"]]
+
+
+@pytest.mark.skipif(not all(map(find_spec, LIBRARIES)), reason="it needs the extra `encoders`")
+def test_stored_encoders_score_as_they_did():
+    """One frozen and one fine-tuned. They compute in bfloat16 where the processor has it."""
+    model, expected = stored("model-2-encoders")
+    for now, then in zip(model.predictions(expected), expected.values(), strict=True):
+        assert now.scores == pytest.approx(then["scores"], abs=0.03)
 
 
 @pytest.mark.parametrize("version", range(1, manifest.FORMAT + 1))

@@ -1,9 +1,9 @@
-# The config of this run (fbefcc9a). Widen it and run it again.
-corpus: {path: stories.csv, label_separator: '|'}
+# The config of this run (f5d5392e). Widen it and run it again.
+corpus: {path: stories.csv, folds: 3, label_separator: '|'}
 categories: all
 parents: {wheat: grain}
 terms: {stop_words: none, min_df: 2, ngrams: 1, char_ngrams: none, digits: false,
-  stem: none, title_weight: 0.0}
+  stem: none, title_weight: 0.0, symbols: false}
 threshold: shared
 seed: 0
 select_by: micro_f1
