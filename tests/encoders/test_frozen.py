@@ -85,6 +85,22 @@ def test_the_model_file_needs_neither_the_encoder_nor_the_cache(textcat, study, 
     assert next(iter(model.explain(texts[0]).terms["grain"])) in ("wheat", "harvest", "crop")
 
 
+def test_predict_keeps_the_encoder_to_its_jobs(textcat, study, tiny, monkeypatch):
+    import torch
+
+    from textcat_cli.features.encoders.network import Network
+
+    textcat_cli.train(study(f"[{{encoder: '{tiny}', classifier: kernel}}]"), "m.model", jobs=1)
+    threads, forward = [], Network.forward
+    monkeypatch.setattr(
+        Network,
+        "forward",
+        lambda *given: threads.append(torch.get_num_threads()) or forward(*given),
+    )
+    textcat("predict", "m.model", "--jobs", 3, "--explain", stdin="wheat crop")
+    assert threads[-2:] == [3, 3]
+
+
 @pytest.mark.parametrize("architecture", ["pipeline", "AutoModel", "os"])
 def test_a_model_file_cannot_name_code_to_run(textcat, study, tiny, architecture):
     textcat_cli.train(study(f"[{{encoder: '{tiny}', classifier: svm}}]"), "m.model", jobs=1)
@@ -111,6 +127,11 @@ def test_the_added_ensembles_need_no_fits_of_their_own(study, extra, tmp_path):
     alone = {cell.recipes[0] for cell in cells if len(cell.recipes) == 1}
     assert {recipe for cell in cells for recipe in cell.recipes} == alone
     assert sum(recipe.classifier == "fine_tuned" for recipe in alone) == 1
+
+
+def test_the_shipped_config(textcat, extra):
+    textcat("init")
+    assert "english-full-kernel" in textcat("run", "configs/encoders.yaml", "--dry-run").stdout
 
 
 def test_a_function_as_the_encoder(textcat, study, rows):

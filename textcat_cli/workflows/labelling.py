@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from textcat_cli.corpus import Record
 from textcat_cli.errors import ConfigError, counted, some, warn
@@ -53,6 +55,7 @@ class Labeller:
         # An encoder uses several cores by itself.
         only_terms = all(member.representation == "terms" for member in model.members)
         self._threads = min(jobs or os.cpu_count() or 1, MOST_THREADS) if only_terms else 1
+        self._encoder_threads = None if only_terms else jobs
         self._guesses = 0
         self._first_guesses: list[str] = []
 
@@ -73,8 +76,13 @@ class Labeller:
         return Labelled(batch, self.assess([record.document.text for record in batch]))
 
     def assess(self, texts: Sequence[str]) -> Assessment:
-        found = self.model.assess(texts, confidence=self.confidence)
+        with self._within_jobs():
+            found = self.model.assess(texts, confidence=self.confidence)
         return found.withholding(self.min_score, self.threshold)
+
+    def _within_jobs(self) -> Any:
+        """A context that keeps an encoder to `--jobs` threads."""
+        return threadpool_limits(self._encoder_threads) if self._encoder_threads else nullcontext()
 
     def warn_of_guesses(self) -> None:
         if self._guesses:
@@ -96,7 +104,8 @@ class Labeller:
             if self.top:
                 found["top"] = prediction.top
             if self.explain:
-                found |= asdict(self.model.explain(record.document.text, prediction.labels))
+                with self._within_jobs():
+                    found |= asdict(self.model.explain(record.document.text, prediction.labels))
                 if not self.model.examples:
                     del found["neighbours"]
             yield found
@@ -125,7 +134,8 @@ class Labeller:
                 if self.confidence:
                     row.append(float(found.chances[place, column].round(DIGITS)))
             if self.explain:
-                row += self._reasons(self.model.explain(record.document.text, labels))
+                with self._within_jobs():
+                    row += self._reasons(self.model.explain(record.document.text, labels))
             yield row
 
     def joined(self, labels: Iterable[str]) -> str:
