@@ -91,7 +91,8 @@ def _rows(path: Path, categories: set[str], options: CorpusOptions) -> Iterator[
             yield from [known[piece]] if piece in known else renamed([piece], options.rename or {})
 
     columns = dict(zip(("id", "text", "labels"), COLUMNS, strict=True))
-    own = CorpusOptions.model_validate({"path": path, **columns})
+    # Said outright, or a text whose lines look like rows would be taken for a stray quote.
+    own = CorpusOptions.model_validate({"path": path, "quote": '"', **columns})
     try:
         with open_as(choose_format(path, own, "train"), path, own, "train") as rows:
             for row in (record.document for record in rows):
