@@ -47,7 +47,7 @@ def test_every_field_that_decides_results_is_digested(cell):
     space = {"local": ["binary"], "global_weight": ["idf"], "reduction": ["truncate"], "k": [9]}
     space |= {"parents": [(("a", "b"),)], "sample": samples}
     space["representation"] = variations(recipe.space.representation, terms)
-    recipes = {"k": [2], "classifier": ["logistic"], "options": [(("C", 9.0),)], "seed": [1]}
+    recipes = {"k": [2], "classifier": ["other"], "options": [(("C", 9.0),)], "seed": [1]}
     recipes["space"] = variations(recipe.space, space)
     changed = {"recipes": [(one,) for one in variations(recipe, recipes)], "threshold": [0.3]}
     cells = [cell, *variations(cell, changed)]

@@ -66,9 +66,9 @@ class SVD:
         coordinates[np.abs(coordinates) < 1e-7 * lengths(X)[:, None]] = 0
         return coordinates
 
-    def sliced(self, k: int) -> "SVD":
+    def sliced(self, k: int) -> Self:
         """The fitted SVD of a smaller `k`."""
-        smaller = SVD(k)
+        smaller = type(self)(k)
         smaller.vectors_ = np.ascontiguousarray(self.vectors_[:, :k])
         return smaller
 
