@@ -48,5 +48,7 @@ def test_predict_imports_nothing_that_only_training_needs():
     command = [sys.executable, "-X", "importtime", "-m", "textcat_cli", "predict", STORED]
     done = subprocess.run(command, input="a refund", capture_output=True, text=True, check=True)
     imported = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
+    # Python does not list a package that was loaded lazily, only the modules inside it.
+    imported |= {name.rpartition(".")[0] for name in imported}
     assert "scipy.sparse" in imported
     assert not imported & {"sklearn", "numba", "joblib", "nltk", "scipy.stats", "scipy.linalg"}

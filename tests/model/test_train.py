@@ -63,7 +63,7 @@ def test_thirty_documents_are_enough(textcat, stories):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("text,label\n" + "aa bb,one\n" * 9, "one category"),
+        ("text,label\n" + "aa bb,one\naa cc,one\n" * 5, "one category"),
         (
             "text,label\n" + "".join(f"{c},{n % 2}\n" for n, c in enumerate("abcdefghijkl")),
             "no usable terms",
