@@ -41,7 +41,7 @@ class KernelRidge(Categoriser, name="kernel"):
         exact = vectors.astype(np.float64)
         spread = 2 * float(squared_lengths(exact).mean() - np.sum(exact.mean(axis=0) ** 2))
         self.vectors_, self.spread_ = vectors, spread if spread > 1e-4 else 1.0
-        self.coefficients_ = np.zeros(labels.shape, np.float32)
+        self.coefficients_: Floats = np.zeros(labels.shape, np.float32)
         parts = self._parts(len(labels))
         for rows in parts:
             self.coefficients_[rows] += self._solve(vectors[rows], labels[rows]) / len(parts)

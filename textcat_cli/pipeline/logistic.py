@@ -34,7 +34,7 @@ def fit_logistic(
     def summed(values: Floats) -> Floats:
         values = values if weights is None else values * weights
         if groups is None:
-            return values.sum(keepdims=True)
+            return np.asarray(values.sum(keepdims=True))
         return np.bincount(groups, values, count).astype(float)
 
     def log_odds_and_loss(coefficients: Floats) -> tuple[Floats, Floats]:

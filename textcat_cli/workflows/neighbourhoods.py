@@ -72,9 +72,9 @@ def dense_vectors(texts: Sequence[str], space: VectorSpace, seed: int, work: Wor
     sample = np.arange(len(texts))
     if space.representation.has_terms:
         sample = np.random.default_rng(seed).permutation(sample)[:REFERENCE_DOCUMENTS]
-        characters = np.cumsum([len(texts[place]) for place in sample])
+        characters = np.cumsum([len(texts[place]) for place in sample.tolist()])
         sample = np.sort(sample[: max(1000, np.searchsorted(characters, REFERENCE_CHARACTERS))])
-    prepared = space.representation.prepare([texts[place] for place in sample], work)
+    prepared = space.representation.prepare([texts[place] for place in sample.tolist()], work)
     vectoriser = space.representation.fit(prepared)
     rows = vectoriser.transform_prepared(prepared)
 
@@ -97,7 +97,7 @@ def dense_vectors(texts: Sequence[str], space: VectorSpace, seed: int, work: Wor
         )
     centred = unit_length(vectors[placed] - vectors[placed].mean(axis=0))
     vectors[placed] = np.where(centred.any(axis=1, keepdims=True), centred, vectors[placed])
-    return vectors
+    return np.asarray(vectors)
 
 
 def term_vectors(texts: Sequence[str], min_df: int) -> Sparse:
