@@ -65,14 +65,14 @@ def test_it_is_seeded_and_trains_the_encoder_itself(fit, tiny):
 
 def test_a_refit_is_the_same_with_a_saved_first_fit_a_damaged_one_or_none(fit, tmp_path):
     work = Work(1, folder=tmp_path)
-    fit(40, work=work)
+    fit(51, work=work)
     (saved,) = Path(tmp_path, "fine-tuned").iterdir()
-    expected = fit(60, first_fit=40).coefficients_
-    assert np.array_equal(fit(60, first_fit=40, work=work).coefficients_, expected)
+    expected = fit(60, first_fit=51).coefficients_
+    assert np.array_equal(fit(60, first_fit=51, work=work).coefficients_, expected)
     assert len(list(saved.parent.iterdir())) == 2
     for path in saved.parent.iterdir():
         path.write_bytes(path.read_bytes()[:100])
-    assert np.array_equal(fit(60, first_fit=40, work=work).coefficients_, expected)
+    assert np.array_equal(fit(60, first_fit=51, work=work).coefficients_, expected)
 
 
 def test_held_out_documents_stop_it_when_there_is_nothing_to_learn(fit, monkeypatch):
@@ -80,6 +80,26 @@ def test_held_out_documents_stop_it_when_there_is_nothing_to_learn(fit, monkeypa
     shares = []
     fit(150, scramble=True, epochs=50, work=Work(1, lambda _, share: shares.append(share or 0)))
     assert 0 < max(shares) < 0.5
+
+
+def test_few_labels_are_tuned_by_contrast(fit, stories, monkeypatch):
+    from textcat_cli.features.encoders.tuning import Tuner
+
+    monkeypatch.setattr(Tuner, "_head_loss", lambda *_: pytest.fail("not by contrast"))
+    texts, labels = zip(*stories(60, seed=1), strict=True)
+    best = fit(24, epochs=20, first_fit=12).scores(texts).argmax(axis=1)
+    assert np.mean(np.array(["grain", "oil", "money"])[best] == labels) > 0.7
+
+
+def test_the_contrastive_loss_on_a_worked_example(extra):
+    import torch
+
+    from textcat_cli.features.encoders.contrast import contrastive_loss
+
+    # The first two share a category, at similarity 0.6. The third is alone, at 0 and 0.8.
+    vectors, labels = torch.tensor([[1, 0], [0.6, 0.8], [0, 1]]), np.eye(2, dtype=bool)[[0, 0, 1]]
+    expected = (np.log1p(np.exp(-6)) + np.log1p(np.exp(2))) / 3
+    assert float(contrastive_loss(vectors, labels)) == pytest.approx(expected, rel=1e-4)
 
 
 def test_cut_texts_are_reported(fit):

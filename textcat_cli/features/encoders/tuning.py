@@ -13,8 +13,9 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from textcat_cli.arrays import Flags, Indices
+from textcat_cli.arrays import Flags, Floats, Indices
 from textcat_cli.errors import TextcatError, counted
+from textcat_cli.features.encoders import contrast
 from textcat_cli.features.encoders.chunks import Tokens
 from textcat_cli.features.encoders.encoding import with_estimate
 from textcat_cli.features.encoders.heads import Head
@@ -86,6 +87,9 @@ class Tuner:
         Each of the two stages is saved in the work's folder. A run fits on the training part for
         its validation scores, so its refit and its model find the first stage done.
         """
+        if self.head.exclusive and contrast.has_few_labels(examples.labels):
+            few = [origin, "contrastive", self.learning_rate, self.seed, epochs]
+            return self._once(few, examples, lambda: self._fit_few(examples, epochs))
         leading = examples[np.arange(first)]
         settings = [origin, self.head.exclusive, self.learning_rate, self.seed, first, epochs]
         self._once(settings, leading, lambda: self._fit(leading, epochs))
@@ -114,13 +118,11 @@ class Tuner:
         """If held-out documents stop gaining for `PATIENCE` epochs, go back to the best epoch."""
         draw = np.random.default_rng(self.seed)
         training, held_out = (examples[rows] for rows in hold_out(examples.labels, epochs, draw))
-        probe, began = training[probe_sample(training.labels, draw)], time.perf_counter()
-        self.work.progress("Preparing to fine-tune", None)
-        vectors = self.network.embed(probe.chunks)
-        self.seconds_per_token = TRAINING_COST * (time.perf_counter() - began) / probe.lengths.sum()
-        self.head.start_from(vectors, probe.labels)
+        probe = training[probe_sample(training.labels, draw)]
+        self.head.start_from(self._timed_vectors(probe), probe.labels)
+        plan = [shuffled_batches(training.lengths, draw) for _ in range(epochs)]
         scores: list[float] = []
-        for _ in self._epochs(training, epochs, 1.0, draw):
+        for _ in self._epochs(training, plan, 1.0, self._head_loss):
             if not held_out:
                 continue
             scores.append(
@@ -139,19 +141,48 @@ class Tuner:
         draw = np.random.default_rng(self.seed)
         known, _ = hold_out(examples.labels[:first], epochs, draw)  # the same draw as in `_fit`
         mixed = examples[refit_sample(len(examples), known, draw)]
-        for _ in self._epochs(mixed, min(epochs, REFIT_EPOCHS), REFIT_RATE, draw):
+        plan = [shuffled_batches(mixed.lengths, draw) for _ in range(min(epochs, REFIT_EPOCHS))]
+        for _ in self._epochs(mixed, plan, REFIT_RATE, self._head_loss):
             pass
 
+    def _fit_few(self, examples: Examples, epochs: int) -> None:
+        """Tune the network alone, by contrast, and then fit the head to its vectors."""
+        draw, vectors = np.random.default_rng(self.seed), self._timed_vectors(examples)
+        plan = [contrast.contrasting_batches(vectors, examples.labels, draw) for _ in range(epochs)]
+        for _ in self._epochs(examples, plan, contrast.RATE, self._contrastive_loss):
+            pass
+        self.head.start_from(self.network.embed(examples.chunks), examples.labels)
+
+    def _timed_vectors(self, examples: Examples) -> Floats:
+        """The untuned vectors. The time that they take tells how long training will."""
+        self.work.progress("Preparing to fine-tune", None)
+        began = time.perf_counter()
+        vectors = self.network.embed(examples.chunks)
+        seconds = time.perf_counter() - began
+        self.seconds_per_token = TRAINING_COST * seconds / max(1, int(examples.lengths.sum()))
+        return vectors
+
+    def _head_loss(self, batch: Examples) -> Any:
+        return self.head.loss(self.network(batch.chunks), batch.labels)
+
+    def _contrastive_loss(self, batch: Examples) -> Any:
+        # The batch is chosen by category, so it goes through in parts of like length.
+        parts = [rows for rows in np.array_split(np.argsort(batch.lengths), 3) if len(rows)]
+        vectors = torch.cat([self.network(batch[rows].chunks) for rows in parts])
+        return contrast.contrastive_loss(vectors, batch.labels[np.concatenate(parts)])
+
     def _epochs(
-        self, examples: Examples, epochs: int, rate: float, draw: np.random.Generator
+        self,
+        examples: Examples,
+        plan: list[list[Indices]],
+        rate: float,
+        loss: Callable[[Examples], Any],
     ) -> Iterator[None]:
-        """Train, pausing after each epoch. `rate` is a share of the full learning rates."""
-        lengths = examples.lengths
-        plan = [shuffled_batches(lengths, draw) for _ in range(epochs)]
-        steps, tokens, done = sum(map(len, plan)), epochs * int(lengths.sum()), 0
-        stage = (
-            f"Fine-tuning on {counted(len(examples), 'document')} for {counted(epochs, 'epoch')}"
-        )
+        """Train on each epoch's batches, pausing after it. `rate` is a share of the full rates."""
+        lengths, steps, done = examples.lengths, sum(map(len, plan)), 0
+        tokens = max(1, sum(int(lengths[rows].sum()) for batches in plan for rows in batches))
+        stage = f"Fine-tuning on {counted(len(examples), 'document')}"
+        stage += f" for {counted(len(plan), 'epoch')}"
         stage = with_estimate(stage, tokens * self.seconds_per_token)
         self.work.progress(stage, 0)
         body = [weight for weight in self.network.parameters() if weight.requires_grad]
@@ -166,8 +197,7 @@ class Tuner:
         for batches in plan:
             self.network.train()
             for rows in batches:
-                batch = examples[rows]
-                self.head.loss(self.network(batch.chunks), batch.labels).backward()
+                loss(examples[rows]).backward()
                 if not torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0).isfinite():
                     raise TextcatError("fine-tuning diverged. Try a lower learning_rate.")
                 optimiser.step()
