@@ -82,7 +82,8 @@ def test_classifiers_are_paired_on_the_same_vectors(plain_run, contents):
 def test_one_cell(make_run, contents):
     report = contents(make_run([{"k": 4}]))
     assert set(report.charts) == {"precision-recall", "reliability", "precision-coverage"}
-    assert set(report.tables) == {"winner", "categories"}
+    of_the_winner = {"categories", "confusions", "mistakes", "top-terms", "coverage"}
+    assert set(report.tables) == {"winner", *of_the_winner}
 
 
 def test_with_no_k_other_options_make_the_axes(make_run, contents):
