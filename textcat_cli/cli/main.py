@@ -1,5 +1,7 @@
 """The entry point: finds a command, and turns its failures into a message and an exit status."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -90,4 +92,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Python's last search for garbage is a tenth of a short command's time, and of no use.
+    atexit.register(gc.freeze)
     textcat(prog_name="textcat", windows_expand_args=False)  # see `windows.py`

@@ -31,8 +31,7 @@ def code_points(text: str) -> NDArray[np.uint32]:
 
 def hashed(strings: Sequence[str]) -> Hashed:
     lengths = np.fromiter(map(len, strings), np.intp, len(strings))
-    powers = np.array([1, *[BASE] * lengths.max(initial=0)], np.uint64)
-    np.cumprod(powers, out=powers)
+    powers = _powers(lengths.max(initial=0))
     hashes = np.empty(len(strings), np.uint64)
     for start in range(0, len(strings), AT_ONCE):
         some = slice(start, start + AT_ONCE)
@@ -42,6 +41,31 @@ def hashed(strings: Sequence[str]) -> Hashed:
         np.cumsum(powers.take(places) * (codes + 1), out=sums[1:])
         hashes[some] = sums[ends] - sums[ends - lengths[some]]
     return Hashed(hashes, powers[lengths])
+
+
+def hashed_spans(codes: NDArray[np.uint32], starts: Indices, ends: Indices) -> Hashes:
+    """Hashes of parts of one text. They share a factor, so compare them only with each other."""
+    powers = _powers(len(codes))
+    sums = np.zeros(len(codes) + 1, np.uint64)
+    np.multiply(powers[1:], codes + 1, out=sums[1:])
+    np.cumsum(sums, out=sums)
+    return (sums.take(ends) - sums.take(starts)) * powers.take(len(codes) - starts)
+
+
+def numbered_hashes(hashes: Hashes) -> tuple[Indices, Indices]:
+    """A number for each hash, the same for equal ones, and for each number a place that has it."""
+    ordered = np.sort(hashes)
+    ordered = np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+    numbers = HashIndex(ordered).find(hashes)
+    examples = np.empty(len(ordered), np.intp)
+    examples[numbers] = np.arange(len(hashes))
+    return numbers, examples
+
+
+def _powers(highest: int) -> Hashes:
+    powers = np.full(highest + 1, BASE, np.uint64)
+    powers[0] = 1
+    return np.cumprod(powers, out=powers)
 
 
 class HashIndex:

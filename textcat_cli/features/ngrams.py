@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from textcat_cli.arrays import Indices
-from textcat_cli.features.hashing import HashIndex, code_points, hashed
+from textcat_cli.features.hashing import code_points, hashed, numbered_hashes
 from textcat_cli.features.rows import Lists
 
 
@@ -74,15 +74,11 @@ class Ngrams:
 
         `uses` says how many times each sequence occurs, if not once.
         """
-        ordered = np.sort(self.hashes)
-        ordered = np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
-        numbers = HashIndex(ordered).find(self.hashes)
+        numbers, examples = numbered_hashes(self.hashes)
         times = None if uses is None else np.repeat(uses, np.diff(self.bounds))
         kept = np.flatnonzero(np.bincount(numbers, times) >= fewest)
-        examples = np.empty(len(ordered), np.intp)
-        examples[numbers] = self._cells
-        order, terms = self._spelled(examples[kept])
-        places = np.full(len(ordered), -1, np.int32)
+        order, terms = self._spelled(self._cells[examples[kept]])
+        places = np.full(len(examples), -1, np.int32)
         places[kept[order]] = np.arange(len(kept))
         return places.take(numbers), terms
 

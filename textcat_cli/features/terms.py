@@ -18,6 +18,7 @@ from textcat_cli.errors import DataError
 from textcat_cli.features.hashing import HashIndex, hashed
 from textcat_cli.features.ngrams import Ngrams, characters_of, numbered
 from textcat_cli.features.rows import Lists, merged, per_term, spans_of, tally
+from textcat_cli.features.splitting import chunks_of
 from textcat_cli.features.stop_words import ENGLISH
 from textcat_cli.features.words import is_symbol, word_finder
 from textcat_cli.features.words import plain_form as plain_form
@@ -152,7 +153,7 @@ class TermCounter:
         if isinstance(texts, str):
             raise TypeError("expected several texts, not one string")
         texts = list(texts)
-        chunks, distinct = numbered(plain_form(text).split() for text in texts)
+        chunks, distinct = chunks_of(map(plain_form, texts))
         if self.char_ngrams:
             yield self._character_ngrams(distinct, *self.char_ngrams), chunks
         listed = ENGLISH if self.stop_words == "english" else self.stop_words or ()
