@@ -10,7 +10,7 @@ from textcat_cli.corpus import InMemory
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import check_usable
 from textcat_cli.experiment.loading import Experiment
-from textcat_cli.experiment.report_files import replace_report_files
+from textcat_cli.experiment.report_files import remove_stale_figures
 from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.model.model import Model
 from textcat_cli.studies.across import AcrossCorpora, is_across, load_across
@@ -58,7 +58,7 @@ def run(
             write_report(finished, texts=texts)
     finally:
         for each in {folder, *(one.folder for one in runs)}:
-            _remove_stale_figures(each)
+            remove_stale_figures(each)
     return finished
 
 
@@ -130,9 +130,7 @@ def fit(
 
     with TemporaryDirectory(prefix="textcat-") as temporary:
         folder = Path(run_folder or temporary)
-        model = choose_and_refit(loaded, load, folder, None, cell, Work(jobs, progress)).model
-        _remove_stale_figures(folder)
-    return model
+        return choose_and_refit(loaded, load, folder, None, cell, Work(jobs, progress)).model
 
 
 def train_with_run(
@@ -145,13 +143,5 @@ def train_with_run(
     encoder: str | None = None,
     fine_tune: bool = False,
 ) -> Trained:
-    trained = train_model(source, out, overrides, cell, jobs, progress, encoder, fine_tune)
-    if trained.run.folder.name == f"{out.name}.run":  # a run given as the source is only read
-        _remove_stale_figures(trained.run.folder)
-    return trained
-
-
-def _remove_stale_figures(folder: Path) -> None:
-    """A run removes the page of an earlier report. Its figures must not outlive it."""
-    if not (folder / "report.html").exists():
-        replace_report_files(folder, {})
+    """`train`, which also gives the run that chose the model."""
+    return train_model(source, out, overrides, cell, jobs, progress, encoder, fine_tune)

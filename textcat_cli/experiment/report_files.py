@@ -45,6 +45,12 @@ def replace_report_files(folder: Path, files: Mapping[str, bytes]) -> None:
     _write_list(folder, new.items())
 
 
+def remove_stale_figures(folder: Path) -> None:
+    """A run removes the page of an earlier report. Its figures must not outlive it."""
+    if not (folder / "report.html").exists():
+        replace_report_files(folder, {})
+
+
 def _candidates(folder: Path) -> list[Path]:
     patterns = ("figures/[!.]*", "tables/[!.]*", "*.tex")
     return sorted(path for pattern in patterns for path in folder.glob(pattern) if path.is_file())

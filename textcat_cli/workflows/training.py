@@ -11,6 +11,7 @@ from textcat_cli.experiment.digests import cell_key
 from textcat_cli.experiment.executors import open_executor
 from textcat_cli.experiment.folder import CONFIG, check_usable, is_run
 from textcat_cli.experiment.loading import Experiment
+from textcat_cli.experiment.report_files import remove_stale_figures
 from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.experiment.runner import run_grid
 from textcat_cli.files import beside, check_output, protect_inputs
@@ -82,7 +83,9 @@ def choose_and_refit(
             )
         work = replace(work, folder=(run.folder if run else folder) / "store")
         computation = Computation(experiment.dataset, executor, work)
-        run = run or run_grid(experiment, folder, computation, fresh=False)
+        if not run:
+            run = run_grid(experiment, folder, computation, fresh=False)
+            remove_stale_figures(folder)
         if not cell_id and not run.winner:
             run.raise_for_failures()
         cell = _cell(config, cell_id or run.ranking[0][0].id)

@@ -8,7 +8,6 @@ from pathlib import Path
 from textcat_cli.corpus.records import Corpus, Document
 from textcat_cli.corpus.reuters import nltk_copy
 from textcat_cli.corpus.reuters.modapte import ENCODING, BrokenCopyError
-from textcat_cli.files import replacing
 from textcat_cli.tables.limits import check_unpacked_size
 
 NAME = "movie_reviews"
@@ -35,14 +34,7 @@ def read(path: Path) -> Corpus:
 
 
 def install(source: Path, target: Path) -> None:
-    files = _files(nltk_copy.copy_within(source, NAME))
-    with (
-        replacing(target) as partial,
-        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as packed,
-    ):
-        packed.mkdir(NAME)
-        for name, content in files.items():
-            packed.writestr(f"{NAME}/{name}", content)
+    nltk_copy.pack(NAME, _files(nltk_copy.copy_within(source, NAME)), target)
 
 
 def _files(path: Path) -> dict[str, bytes]:

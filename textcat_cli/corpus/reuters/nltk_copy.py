@@ -76,20 +76,24 @@ def copy_within(source: Path, name: str) -> Path:
 
 
 def install(source: Path, target: Path) -> None:
-    """Pack a whole copy as NLTK's downloader leaves it."""
     source = copy_within(source, NAME)
     with _opened(source) as read_file:
         files = {name: read_file(name) for name in (_INDEX, *_index(source, read_file))}
         for name in ("README", "stopwords"):
             with suppress(KeyError, FileNotFoundError):
                 files[name] = read_file(name)
+    pack(NAME, files, target)
+
+
+def pack(corpus: str, files: dict[str, bytes], target: Path) -> None:
+    """Zip a corpus's files as NLTK's downloader leaves them."""
     with (
         replacing(target) as partial,
         zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as packed,
     ):
-        packed.mkdir(NAME)
+        packed.mkdir(corpus)
         for name, content in files.items():
-            packed.writestr(f"{NAME}/{name}", content)
+            packed.writestr(f"{corpus}/{name}", content)
 
 
 @contextmanager
