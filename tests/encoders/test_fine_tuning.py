@@ -128,3 +128,41 @@ def test_an_epoch_shows_each_document_once(lengths):
 def test_the_learning_rate_rises_and_falls():
     shares = [schedule.rate_share(step, 20) for step in (0, 1, 2, 19)]
     assert shares == pytest.approx([0.5, 1, 18 / 19, 1 / 19])
+
+
+def test_attention_on_a_worked_example(extra):
+    import torch
+
+    from textcat_cli.features.encoders.heads import token_evidence
+    from textcat_cli.features.encoders.network import Reading
+
+    # Normalised, the two real tokens are (1, -1) and (-1, 1). The third is padding.
+    states, mask = torch.tensor([[[5.0, 1], [0, 8], [9, 0]]]), torch.tensor([[True, True, False]])
+    # The first category prefers the first token by 3 to 1, and the second has no preference.
+    attention = torch.tensor([[np.log(3) / 2, 0], [0, 0], [2, 0], [1, 0]], dtype=torch.float32)
+    evidence = token_evidence(Reading(None, states, mask), attention)
+    assert evidence[0].tolist() == pytest.approx([0.75 * 2 - 0.25 * 2, 0], abs=1e-4)
+
+
+def test_attention_is_learned_and_a_text_scores_the_same_beside_a_longer_one(fit):
+    classifier, texts = fit(), ["wheat barrel", "bank said crude wheat oil rate " * 3]
+    together = classifier.scores(texts)
+    assert classifier.scores(texts[:1])[0] == pytest.approx(together[0], abs=1e-5)
+    classifier.attention_ = None
+    assert np.abs(classifier.scores(texts) - together).max() > 1e-3
+
+
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_balanced_raises_a_rare_category(tiny, stories, exclusive):
+    from textcat_cli.features.encoders.heads import balancing_weights
+
+    texts = [text for text, _ in stories(70)]
+    table = np.eye(2, dtype=bool)[[0] * 63 + [1] * 7]
+    assert balancing_weights(table) == pytest.approx([1, 8**0.5])
+    means = []
+    for balanced in (False, True):
+        encoder = Texts(Pretrained.find(str(tiny)))
+        classifier = FineTuned(epochs=1, encoder=encoder, work=Work(1), balanced=balanced)
+        classifier.learn(texts, table, exclusive)
+        means.append(classifier.scores(texts)[:, 1].mean())
+    assert means[1] > 1.5 * means[0]

@@ -1,4 +1,4 @@
-"""A pretrained encoder, trained further together with a linear layer on its vectors."""
+"""A pretrained encoder, trained further together with a last layer that scores the categories."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy import special
 
 from textcat_cli.arrays import Flags, Floats, Vectors
-from textcat_cli.classifiers.base import Categoriser, product
+from textcat_cli.classifiers.base import Categoriser
 from textcat_cli.errors import warn
 from textcat_cli.features.encoders.schedule import default_epochs
 from textcat_cli.features.encoders.sources import require_extra
@@ -23,12 +23,14 @@ class FineTuned(Categoriser, name="fine_tuned"):
     """Scores are a softmax if a document has exactly one label, and else a sigmoid for each.
 
     It reads the first `max_tokens` of a text. `epochs` is the most to train for; `auto` takes
-    fewer for a larger corpus. It is for configs only: its input is no matrix, so it is not a
-    scikit-learn estimator. `Workload.supplied` explains `work` and `first_fit`.
+    fewer for a larger corpus. `balanced` makes the labels of rare categories count for more.
+    It is for configs only: its input is no matrix, so it is not a scikit-learn estimator.
+    `Workload.supplied` explains `work` and `first_fit`.
     """
 
-    learned = ("files_", "coefficients_", "intercepts_", "exclusive_")
-    saved_options = ("epochs", "learning_rate", "max_tokens", "seed")
+    learned = ("files_", "coefficients_", "intercepts_", "attention_", "exclusive_")
+    saved_options = ("epochs", "learning_rate", "max_tokens", "balanced", "seed")
+    attention_: Floats | None = None
     reads_texts = True
     uses_all_cores = True
 
@@ -41,9 +43,11 @@ class FineTuned(Categoriser, name="fine_tuned"):
         encoder: Texts | None = None,
         work: Work | None = None,
         first_fit: int = 0,
+        balanced: bool = False,
     ) -> None:
         self.epochs, self.learning_rate, self.max_tokens = epochs, learning_rate, max_tokens
         self.seed, self.encoder, self.work, self.first_fit = seed, encoder, work, first_fit
+        self.balanced = balanced
 
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
         assert self.encoder is not None
@@ -52,6 +56,7 @@ class FineTuned(Categoriser, name="fine_tuned"):
         self._network = source.load()
 
         from textcat_cli.features.encoders.hardware import computing
+        from textcat_cli.features.encoders.heads import balancing_weights
         from textcat_cli.features.encoders.tuning import Examples, Tuner
 
         chunks, cut = zip(
@@ -65,24 +70,26 @@ class FineTuned(Categoriser, name="fine_tuned"):
             )
         first = self.first_fit if 0 < self.first_fit < len(labels) else len(labels)
         epochs = default_epochs(first) if self.epochs == "auto" else self.epochs
+        weights = balancing_weights(labels[:first]) if self.balanced else np.ones(labels.shape[1])
         with computing(work.cores):
-            tuner = Tuner(
-                self._network, labels.shape[1], exclusive, self.learning_rate, self.seed, work
-            )
+            tuner = Tuner(self._network, weights, exclusive, self.learning_rate, self.seed, work)
             tuner.learn(Examples(chunks, labels), first, epochs, source.identity())
-        self.coefficients_, self.intercepts_ = tuner.head.as_arrays()
+        self.coefficients_, self.intercepts_, self.attention_ = tuner.head.as_arrays()
         self.files_, self.exclusive_ = self._network.to_files(), exclusive
 
     def scores(self, vectors: Vectors) -> Floats:
         from textcat_cli.features.encoders.hardware import computing
+        from textcat_cli.features.encoders.heads import saved_odds
 
         chunks, cut = zip(
             *(self._network.beginning(t, self.max_tokens) for t in vectors), strict=True
         )
         if any(cut) and not self.work:  # a saved model; while training, `learn` has said so
             warn(f"the fine-tuned encoder reads only the first {self.max_tokens} tokens of a text.")
+        head = self.coefficients_, self.intercepts_, self.attention_
         with computing(self.work.cores if self.work else None):
-            odds = product(self._network.embed(chunks), self.coefficients_) + self.intercepts_
+            odds = self._network.outputs(chunks, lambda reading: saved_odds(reading, *head))
+        odds = odds.astype(np.float64)
         return np.asarray(special.softmax(odds, axis=1) if self.exclusive_ else special.expit(odds))
 
     def slopes(self, vector: Vectors, category: int) -> Floats:

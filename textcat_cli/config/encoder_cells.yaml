@@ -10,6 +10,6 @@ frozen:
       - &terms {classifier: svm, local: log, global: idf, reduction: none}
       - *frozen
 fine_tuned:
-  - &tuned {encoder: NAME, classifier: fine_tuned}
+  - &tuned {encoder: NAME, classifier: fine_tuned, balanced: false}
   - {<<: *ensemble, members: [*terms, *tuned]}
   - {<<: *ensemble, members: [*terms, *frozen, *tuned]}

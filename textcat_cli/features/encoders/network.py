@@ -1,9 +1,9 @@
 """A transformer with its tokenizer and pooling, and the data that it is saved as."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -33,6 +33,14 @@ class Layout(BaseModel, frozen=True):
     dense: tuple[Literal["Identity", "Tanh"], ...] = ()
 
 
+class Reading(NamedTuple):
+    """What a network makes of a batch of chunks, as tensors."""
+
+    vectors: Any  # a row of length 1 for each chunk
+    states: Any  # chunks × tokens × the transformer's width
+    mask: Any  # chunks × tokens, false for padding
+
+
 class Network(torch.nn.Module):
     def __init__(self, body: Any, dense: Sequence[Any], tokenizer: Any, layout: Layout) -> None:
         super().__init__()
@@ -42,8 +50,7 @@ class Network(torch.nn.Module):
         with computing(None):
             self.to(self.device, torch.float32).eval()
 
-    def forward(self, chunks: Sequence[Tokens]) -> Any:
-        """A tensor with a row of length 1 for each chunk."""
+    def forward(self, chunks: Sequence[Tokens]) -> Reading:
         padding = getattr(self.body.config, "pad_token_id", None) or 0
         # A tokenizer with no start token makes nothing of an empty text.
         lengths = [max(1, len(chunk)) for chunk in chunks]
@@ -59,16 +66,20 @@ class Network(torch.nn.Module):
             pooled = states[range(len(chunks)), 0 if self.layout.pooling == "cls" else ends - 1]
         for layer, activation in zip(self.dense, self.layout.dense, strict=True):
             pooled = layer(pooled).tanh() if activation == "Tanh" else layer(pooled)
-        return torch.nn.functional.normalize(pooled)
+        return Reading(torch.nn.functional.normalize(pooled), states, mask)
 
     def embed(self, chunks: Sequence[Tokens]) -> Floats:
         """The vectors of any number of chunks."""
+        return self.outputs(chunks, lambda reading: reading.vectors)
+
+    def outputs(self, chunks: Sequence[Tokens], last_layer: Callable[[Reading], Any]) -> Floats:
+        """A row of `last_layer` for each of any number of chunks."""
         self.eval()
         order: list[int] = []
         parts = []
         with torch.inference_mode():
             for batch in batches(chunks, BATCH_TOKENS[self.device]):
-                parts.append(self([chunks[place] for place in batch]).cpu().numpy())
+                parts.append(last_layer(self([chunks[place] for place in batch])).cpu().numpy())
                 order += batch
         return np.concatenate(parts)[np.argsort(order)]
 
@@ -83,10 +94,6 @@ class Network(torch.nn.Module):
     def beginning(self, text: str, max_tokens: int) -> tuple[Tokens, int]:
         """As much of a text as fits one chunk, and the number of tokens left out."""
         return self.chunker.beginning(text, min(max_tokens, self.layout.max_tokens))
-
-    @property
-    def dimensions(self) -> int:
-        return int(self.encode([""]).shape[1])
 
     def to_files(self) -> dict[str, bytes]:
         """All that `from_files` needs, by file name. None of it is code."""

@@ -62,14 +62,14 @@ class Tuner:
     def __init__(
         self,
         network: Network,
-        categories: int,
+        label_weights: Floats,
         exclusive: bool,
         learning_rate: float,
         seed: int,
         work: Work,
     ) -> None:
         self.network, self.learning_rate, self.seed, self.work = network, learning_rate, seed, work
-        self.head = Head(network.dimensions, categories, exclusive).to(network.device)
+        self.head = Head(network([[]]), label_weights, exclusive)
         self.seconds_per_token = 0.0
         # The word embeddings are half of a small model's weights, and each batch uses few of
         # them. Leaving them alone saves time, and keeps unseen words in step with seen ones.
@@ -87,6 +87,7 @@ class Tuner:
         Each of the two stages is saved in the work's folder. A run fits on the training part for
         its validation scores, so its refit and its model find the first stage done.
         """
+        origin = [origin, self.head.label_weights.tolist()]
         if self.head.exclusive and contrast.has_few_labels(examples.labels):
             few = [origin, "contrastive", self.learning_rate, self.seed, epochs]
             return self._once(few, examples, lambda: self._fit_few(examples, epochs))
@@ -125,9 +126,8 @@ class Tuner:
         for _ in self._epochs(training, plan, 1.0, self._head_loss):
             if not held_out:
                 continue
-            scores.append(
-                self.head.average_precision(self.network.embed(held_out.chunks), held_out.labels)
-            )
+            odds = self.network.outputs(held_out.chunks, self.head)
+            scores.append(self.head.average_precision(odds, held_out.labels))
             if scores[-1] == max(scores):
                 best, since = copy.deepcopy(self._weights()), 0
             elif (since := since + 1) == PATIENCE:
@@ -163,12 +163,12 @@ class Tuner:
         return vectors
 
     def _head_loss(self, batch: Examples) -> Any:
-        return self.head.loss(self.network(batch.chunks), batch.labels)
+        return self.head.loss(self.head(self.network(batch.chunks)), batch.labels)
 
     def _contrastive_loss(self, batch: Examples) -> Any:
         # The batch is chosen by category, so it goes through in parts of like length.
         parts = [rows for rows in np.array_split(np.argsort(batch.lengths), 3) if len(rows)]
-        vectors = torch.cat([self.network(batch[rows].chunks) for rows in parts])
+        vectors = torch.cat([self.network(batch[rows].chunks).vectors for rows in parts])
         return contrast.contrastive_loss(vectors, batch.labels[np.concatenate(parts)])
 
     def _epochs(
