@@ -74,7 +74,6 @@ class Network(torch.nn.Module):
 
     def outputs(self, chunks: Sequence[Tokens], last_layer: Callable[[Reading], Any]) -> Floats:
         """A row of `last_layer` for each of any number of chunks."""
-        self.eval()
         order: list[int] = []
         parts = []
         with torch.inference_mode():

@@ -57,7 +57,11 @@ class Examples:
 
 
 class Tuner:
-    """Trains `network` in place, and a new `head`."""
+    """Trains `network` in place, and a new `head`.
+
+    The network stays in evaluation mode, so it has no dropout: on a processor, drawing the masks
+    takes up to two fifths of the time.
+    """
 
     def __init__(
         self,
@@ -106,9 +110,7 @@ class Tuner:
         if path and path.exists():
             with suppress(safetensors.SafetensorError):  # a damaged file is made again
                 return self._set_weights(safetensors.torch.load(path.read_bytes()))
-        with torch.random.fork_rng():  # seeds dropout, and spares the caller's random numbers
-            torch.manual_seed(self.seed)
-            train()
+        train()
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
             weights = {name: weight.cpu() for name, weight in self._weights().items()}
@@ -195,7 +197,6 @@ class Tuner:
         )
         rates = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: rate_share(step, steps))
         for batches in plan:
-            self.network.train()
             for rows in batches:
                 loss(examples[rows]).backward()
                 if not torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0).isfinite():
