@@ -1,4 +1,4 @@
-# Terms and a frozen encoder on all 90 categories. It needs the extra `encoders`.
+# Terms and an encoder, frozen and fine-tuned, on all 90 categories. It needs the extra `encoders`.
 corpus:
   name: reuters
 categories: all
@@ -9,12 +9,13 @@ threshold: shared
 at_least_one: auto
 solver: batched
 grid:
-  - &encoder {encoder: english, classifier: kernel}
+  - &frozen {encoder: english, classifier: kernel}
+  - &tuned {encoder: english, classifier: fine_tuned, balanced: true, epochs: 4}
   # The winner of best.yaml, and then its ensembles with the encoder.
   - classifier: ensemble
     members:
       - &words {classifier: svm, reduction: none, C: 0.3, balanced: true, boost: rf}
       - &characters {<<: *words, char_ngrams: 4-5, min_df: 5}
-  - {classifier: ensemble, members: [*words, *encoder]}
-  - {classifier: ensemble, members: [*characters, *encoder]}
-  - {classifier: ensemble, members: [*words, *characters, *encoder]}
+  - {classifier: ensemble, members: [*words, *characters, *frozen]}
+  - {classifier: ensemble, members: [*words, *characters, *tuned]}
+  - {classifier: ensemble, members: [*words, *characters, *frozen, *tuned]}
