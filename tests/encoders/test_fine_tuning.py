@@ -1,3 +1,4 @@
+import csv
 import shutil
 from pathlib import Path
 
@@ -73,6 +74,44 @@ def test_a_refit_is_the_same_with_a_saved_first_fit_a_damaged_one_or_none(fit, t
     for path in saved.parent.iterdir():
         path.write_bytes(path.read_bytes()[:100])
     assert np.array_equal(fit(60, first_fit=51, work=work).coefficients_, expected)
+
+
+@pytest.mark.parametrize(("parents", "first_fits"), [("{}", 1), ("{wheat: grain}", 2)])
+def test_a_refit_never_repeats_the_first_fit(
+    study, stories, tiny, tmp_path, monkeypatch, parents, first_fits
+):
+    """Not for a category that only validation documents have, and not for a parent's children."""
+    from textcat_cli.features.encoders.tuning import Tuner
+
+    later = [*stories(60, 2, True), *[("a query : a query", "late")] * 40]
+    with (tmp_path / "dev.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *later])
+    fits, original = [], Tuner._fit
+    monkeypatch.setattr(Tuner, "_fit", lambda *given: fits.append(original(*given)))
+    keys = "classifier: fine_tuned, epochs: 2, learning_rate: 0.005"
+    grid = f"[{{encoder: '{tiny}', {keys}}}]"
+    config = study(grid, True, "validation: dev.csv", f"refit: true\nparents: {parents}")
+    with pytest.warns(textcat_cli.TextcatWarning):
+        model = textcat_cli.train(config, tmp_path / "m.model", jobs=1)
+    assert len(fits) == first_fits
+    assert "late" in model.predict(["a query : a query"])[0]
+
+
+def test_a_wider_head_keeps_the_odds_of_the_categories_that_it_takes_over(extra):
+    import torch
+
+    from textcat_cli.features.encoders.heads import Head
+    from textcat_cli.features.encoders.network import Reading
+
+    draw = torch.Generator().manual_seed(0)
+    vectors, states = torch.randn(1, 4, generator=draw), torch.randn(1, 5, 4, generator=draw)
+    reading = Reading(vectors, states, torch.ones(1, 5, dtype=torch.bool))
+    narrow, wide = Head(reading, np.ones(2), False), Head(reading, np.ones(3), False)
+    for weight in narrow.parameters():
+        torch.nn.init.normal_(weight, generator=draw)
+    wide.take_over(narrow, np.array([True, False, True]))
+    first, last = narrow(reading)[0].tolist()
+    assert wide(reading)[0].tolist() == pytest.approx([first, 0, last], abs=1e-4)
 
 
 def test_held_out_documents_stop_it_when_there_is_nothing_to_learn(fit, monkeypatch):

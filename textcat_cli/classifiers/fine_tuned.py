@@ -68,7 +68,7 @@ class FineTuned(Categoriser, name="fine_tuned"):
                 f"{sum(cut) / (sum(cut) + sum(map(len, chunks))):.1%} of the tokens, from "
                 f"{np.count_nonzero(cut):,} of {len(cut):,} documents."
             )
-        first = self.first_fit if 0 < self.first_fit < len(labels) else len(labels)
+        first = self.first_fit if labels[: self.first_fit].any() else len(labels)
         epochs = default_epochs(first) if self.epochs == "auto" else self.epochs
         weights = balancing_weights(labels[:first]) if self.balanced else np.ones(labels.shape[1])
         with computing(work.cores):

@@ -102,8 +102,8 @@ class Fit(Task):
     def run(self, workload: Workload) -> Iterator[Scores | Fitted]:
         (recipe,) = self.recipes
         data = workload.fold(recipe.space, self.fold)
-        supplied = workload.supplied(recipe.space, self.fold)
         for group in self.groups:
+            supplied = workload.supplied(recipe.space, self.fold, group)
             given, watch = data.inputs(recipe, group), Stopwatch()
             pipeline = fit_pipeline(
                 recipe, group, data.training, given.space, given.training, **supplied

@@ -102,7 +102,7 @@ class Workload:
             vectoriser.transform_prepared(prepared.of(self.folds[number].scored)),
         )
 
-    def supplied(self, space: VectorSpace, fold: int) -> dict[str, object]:
+    def supplied(self, space: VectorSpace, fold: int, group: CategoryGroup) -> dict[str, object]:
         """For a classifier that asks: its cores, and how many leading rows it has met before.
 
         A refit learns from the training part and then the validation part. A costly classifier
@@ -110,4 +110,5 @@ class Workload:
         """
         documents = self.training_documents(space, fold)
         refit = self.first_fit < len(documents) == len(self.labels)
-        return {"work": self.work, "first_fit": self.first_fit if refit else 0}
+        met = len(group.rows(self.labels[: self.first_fit])) if refit else 0
+        return {"work": self.work, "first_fit": met}

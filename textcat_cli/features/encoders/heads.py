@@ -85,6 +85,13 @@ class Head(torch.nn.Module):
         solver.step(objective)
         self.zero_grad()
 
+    def take_over(self, narrower: "Head", shared: Flags) -> None:
+        """Copy the weights of a head that has only the `shared` categories."""
+        rows = torch.tensor(shared, device=self.device)
+        with torch.no_grad():
+            self.weight[rows], self.bias[rows] = narrower.weight, narrower.bias
+            self.attention[rows.repeat(2)] = narrower.attention
+
     def average_precision(self, odds: Floats, labels: Flags) -> float:
         """Over all pairs of a document and a category. The loss would stop training too soon:
         it rises with overconfidence, while the labels are still getting better.

@@ -15,6 +15,7 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 50, 500
 RARE = 20  # a category with fewer documents than this has none to spare
 
 PROBE_DOCUMENTS = 2000
+REFIT_PROBE_DOCUMENTS = 200
 REFIT_EPOCHS = 2
 REFIT_RATE = 0.5
 
@@ -45,11 +46,16 @@ def hold_out(labels: Flags, epochs: int, draw: np.random.Generator) -> tuple[Ind
     return np.setdiff1d(rows, held), held
 
 
-def probe_sample(labels: Flags, draw: np.random.Generator) -> Indices:
+def probe_sample(labels: Flags, size: int, draw: np.random.Generator) -> Indices:
     """The rows that the head starts from: a random sample, and a few of every category."""
     order = draw.permutation(len(labels))
     few = [order[column][:5] for column in labels[order].T]
-    return np.unique(np.concatenate([order[:PROBE_DOCUMENTS], *few]))
+    return np.unique(np.concatenate([order[:size], *few]))
+
+
+def late_categories(labels: Flags, first: int) -> Flags:
+    """Which categories have documents, but none among the `first`."""
+    return np.asarray(labels.any(axis=0) & ~labels[:first].any(axis=0))
 
 
 def refit_sample(documents: int, known: Indices, draw: np.random.Generator) -> Indices:

@@ -22,9 +22,12 @@ from textcat_cli.features.encoders.heads import Head
 from textcat_cli.features.encoders.network import Network
 from textcat_cli.features.encoders.schedule import (
     PATIENCE,
+    PROBE_DOCUMENTS,
     REFIT_EPOCHS,
+    REFIT_PROBE_DOCUMENTS,
     REFIT_RATE,
     hold_out,
+    late_categories,
     probe_sample,
     rate_share,
     refit_sample,
@@ -73,14 +76,18 @@ class Tuner:
         work: Work,
     ) -> None:
         self.network, self.learning_rate, self.seed, self.work = network, learning_rate, seed, work
+        self.label_weights = label_weights
         self.head = Head(network([[]]), label_weights, exclusive)
         self.seconds_per_token = 0.0
         # The word embeddings are half of a small model's weights, and each batch uses few of
         # them. Leaving them alone saves time, and keeps unseen words in step with seen ones.
         network.body.get_input_embeddings().requires_grad_(False)
-        self.trained = {
+
+    @property
+    def trained(self) -> dict[str, Any]:
+        return {
             f"{part}.{name}": weight
-            for part, module in (("network", network), ("head", self.head))
+            for part, module in (("network", self.network), ("head", self.head))
             for name, weight in module.named_parameters()
             if weight.requires_grad
         }
@@ -91,19 +98,28 @@ class Tuner:
         Each of the two stages is saved in the work's folder. A run fits on the training part for
         its validation scores, so its refit and its model find the first stage done.
         """
-        origin = [origin, self.head.label_weights.tolist()]
-        if self.head.exclusive and contrast.has_few_labels(examples.labels):
-            few = [origin, "contrastive", self.learning_rate, self.seed, epochs]
-            return self._once(few, examples, lambda: self._fit_few(examples, epochs))
-        leading = examples[np.arange(first)]
-        settings = [origin, self.head.exclusive, self.learning_rate, self.seed, first, epochs]
-        self._once(settings, leading, lambda: self._fit(leading, epochs))
+        exclusive = self.head.exclusive
+        if exclusive and contrast.has_few_labels(examples.labels):
+            few = ["contrastive", self.learning_rate, self.seed, epochs]
+            return self._once(origin, few, examples, lambda: self._fit_few(examples, epochs))
+        # A category that only later examples have must not make the first stage a different one.
+        met = ~late_categories(examples.labels, first)
+        leading = Examples(examples.chunks[:first], examples.labels[:first, met])
+        whole, self.head = self.head, Head(self.network([[]]), self.label_weights[met], exclusive)
+        settings: list[object] = [exclusive, self.learning_rate, self.seed, first, epochs]
+        self._once(origin, settings, leading, lambda: self._fit(leading, epochs))
         if first < len(examples):
-            self._once(settings, examples, lambda: self._refit(examples, first, epochs))
+            earlier, self.head = self.head, whole
+            self._once(
+                origin, settings, examples, lambda: self._refit(examples, first, epochs, earlier)
+            )
 
-    def _once(self, settings: list[object], examples: Examples, train: Callable[[], None]) -> None:
+    def _once(
+        self, origin: object, settings: list[object], examples: Examples, train: Callable[[], None]
+    ) -> None:
         """Train, unless the weights that it would give are saved."""
-        key = hashlib.sha256(json.dumps([settings, examples.chunks]).encode())
+        start = [origin, self.head.label_weights.tolist()]
+        key = hashlib.sha256(json.dumps([[start, *settings], examples.chunks]).encode())
         key.update(examples.labels.tobytes())
         name = f"{key.hexdigest()[:32]}.safetensors"
         path = self.work.folder / "fine-tuned" / name if self.work.folder else None
@@ -121,7 +137,7 @@ class Tuner:
         """If held-out documents stop gaining for `PATIENCE` epochs, go back to the best epoch."""
         draw = np.random.default_rng(self.seed)
         training, held_out = (examples[rows] for rows in hold_out(examples.labels, epochs, draw))
-        probe = training[probe_sample(training.labels, draw)]
+        probe = training[probe_sample(training.labels, PROBE_DOCUMENTS, draw)]
         self.head.start_from(self._timed_vectors(probe), probe.labels)
         plan = [shuffled_batches(training.lengths, draw) for _ in range(epochs)]
         scores: list[float] = []
@@ -136,14 +152,19 @@ class Tuner:
                 self._set_weights(best)
                 return
 
-    def _refit(self, examples: Examples, first: int, epochs: int) -> None:
+    def _refit(self, examples: Examples, first: int, epochs: int, earlier: Head) -> None:
         """The documents that are new to the network are mixed with as many that it knows, so
         that it forgets nothing. That costs a fraction of training on all of them from the start.
+        Categories that the `earlier` head lacks start as a logistic regression.
         """
         draw = np.random.default_rng(self.seed)
         known, _ = hold_out(examples.labels[:first], epochs, draw)  # the same draw as in `_fit`
         mixed = examples[refit_sample(len(examples), known, draw)]
         plan = [shuffled_batches(mixed.lengths, draw) for _ in range(min(epochs, REFIT_EPOCHS))]
+        late = late_categories(examples.labels, first)
+        probe = examples[probe_sample(examples.labels[:, late], REFIT_PROBE_DOCUMENTS, draw)]
+        self.head.start_from(self._timed_vectors(probe), probe.labels)
+        self.head.take_over(earlier, ~late)
         for _ in self._epochs(mixed, plan, REFIT_RATE, self._head_loss):
             pass
 
