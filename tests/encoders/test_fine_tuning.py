@@ -126,7 +126,9 @@ def test_few_labels_are_tuned_by_contrast(fit, stories, monkeypatch):
 
     monkeypatch.setattr(Tuner, "_head_loss", lambda *_: pytest.fail("not by contrast"))
     texts, labels = zip(*stories(60, seed=1), strict=True)
-    best = fit(24, epochs=20, first_fit=12).scores(texts).argmax(axis=1)
+    scores, again = (fit(24, epochs=20, first_fit=12).scores(texts) for _ in range(2))
+    assert np.array_equal(scores, again)  # dropout is seeded, and ends with the training
+    best = scores.argmax(axis=1)
     assert np.mean(np.array(["grain", "oil", "money"])[best] == labels) > 0.7
 
 

@@ -62,8 +62,8 @@ class Examples:
 class Tuner:
     """Trains `network` in place, and a new `head`.
 
-    The network stays in evaluation mode, so it has no dropout: on a processor, drawing the masks
-    takes up to two fifths of the time.
+    Only tuning on few labels has dropout: on a processor, drawing the masks takes up to two
+    fifths of the time.
     """
 
     def __init__(
@@ -172,8 +172,12 @@ class Tuner:
         """Tune the network alone, by contrast, and then fit the head to its vectors."""
         draw, vectors = np.random.default_rng(self.seed), self._timed_vectors(examples)
         plan = [contrast.contrasting_batches(vectors, examples.labels, draw) for _ in range(epochs)]
-        for _ in self._epochs(examples, plan, contrast.RATE, self._contrastive_loss):
-            pass
+        with torch.random.fork_rng():  # seeds dropout, and spares the caller's random numbers
+            torch.manual_seed(self.seed)
+            self.network.train()
+            for _ in self._epochs(examples, plan, contrast.RATE, self._contrastive_loss):
+                pass
+        self.network.eval()
         self.head.start_from(self.network.embed(examples.chunks), examples.labels)
 
     def _timed_vectors(self, examples: Examples) -> Floats:
