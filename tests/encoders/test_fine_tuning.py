@@ -1,5 +1,6 @@
 import csv
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -141,6 +142,13 @@ def test_the_contrastive_loss_on_a_worked_example(extra):
     vectors, labels = torch.tensor([[1, 0], [0.6, 0.8], [0, 1]]), np.eye(2, dtype=bool)[[0, 0, 1]]
     expected = (np.log1p(np.exp(-6)) + np.log1p(np.exp(2))) / 3
     assert float(contrastive_loss(vectors, labels)) == pytest.approx(expected, rel=1e-4)
+
+
+def test_scoring_without_the_extra_names_it_before_any_import_fails(monkeypatch):
+    for module in ("torch", *(f"{schedule.__package__}.{name}" for name in ("hardware", "heads"))):
+        monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(textcat_cli.TextcatError, match="pip install"):
+        FineTuned().scores(["wheat"])
 
 
 def test_cut_texts_are_reported(fit):

@@ -78,6 +78,7 @@ class FineTuned(Categoriser, name="fine_tuned"):
         self.files_, self.exclusive_ = self._network.to_files(), exclusive
 
     def scores(self, vectors: Vectors) -> Floats:
+        require_extra()
         from textcat_cli.features.encoders.hardware import computing
         from textcat_cli.features.encoders.heads import saved_odds
 
@@ -97,7 +98,6 @@ class FineTuned(Categoriser, name="fine_tuned"):
 
     @cached_property
     def _network(self) -> "Network":
-        require_extra()
         from textcat_cli.features.encoders.network import Network
 
         return Network.from_files(self.files_)
