@@ -18,7 +18,7 @@ def main() -> None:
     # The encoders need later versions of some dependencies, so they come second.
     stages = [
         (["-e", ".", *TOOLS, *PEERS, *light], ["tests"]),
-        (extras["encoders"], ["tests/encoders", "tests/formats"]),
+        (extras["onnx"] + extras["encoders"][1:], ["tests/encoders", "tests/formats"]),
     ]
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder, with_pip=True)

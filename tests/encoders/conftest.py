@@ -1,8 +1,6 @@
-from importlib.util import find_spec
-
 import pytest
 
-from textcat_cli.encoders.sources import LIBRARIES
+from textcat_cli.encoders.sources import has_extra
 
 
 @pytest.fixture(autouse=True)
@@ -12,7 +10,7 @@ def own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def extra():
-    if not all(map(find_spec, LIBRARIES)):
+    if not has_extra("encoders"):
         pytest.skip("the extra `encoders` is not installed")
 
 

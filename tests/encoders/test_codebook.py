@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -152,7 +153,7 @@ def test_no_cell_that_cannot_predict_a_category_is_saved_unasked(train, stories)
 
 
 def test_a_codebook_without_the_extra_says_how_to_install_it(textcat, monkeypatch):
-    monkeypatch.setattr("textcat_cli.encoders.sources.LIBRARIES", ("no_such_library",))
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
     Path("book.csv").write_text(CODEBOOK)
     Path("pile.txt").write_text("one text\nanother text\n")
     failed = textcat("train", "pile.txt", "--codebook", "book.csv", "--out", "m.model", status=1)

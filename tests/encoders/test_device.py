@@ -4,6 +4,9 @@ import pytest
 
 import textcat_cli
 from textcat_cli.encoders.cache import cache_contents, cache_path
+from textcat_cli.encoders.frozen import FrozenEncoder
+from textcat_cli.encoders.sources import Pretrained
+from textcat_cli.work import Work
 
 
 @pytest.fixture
@@ -46,12 +49,23 @@ def test_a_named_device_that_does_not_work(run, monkeypatch, name):
     assert f"TEXTCAT_DEVICE is '{name}'" in run(status=2)
 
 
-def test_precisions_are_cached_apart_and_recorded(run, torch, monkeypatch):
+def test_bfloat16_is_recorded_but_changes_no_frozen_vector(run, torch, monkeypatch):
     monkeypatch.setenv("TEXTCAT_DEVICE", "cpu")
     for native, precision in ((False, "float32"), (True, "bfloat16")):
         monkeypatch.setattr(torch.cpu, "get_capabilities", lambda has=native: {"amx_bf16": has})
         run()
         assert textcat_cli.load_run("run").manifest.versions["precision"] == precision
+    assert len(cache_contents().texts) == 1
+
+
+def test_what_a_gpu_encoded_is_saved_unrounded_and_cached_apart(tiny, torch, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    source, texts = Pretrained.find(str(tiny)), ["wheat crop", "crude price rose"]
+    FrozenEncoder(source).prepare(texts, Work(1))
+    monkeypatch.setattr(Pretrained, "on_gpu", True)
+    prepared = FrozenEncoder(source).prepare(texts, Work(1))
+    saved = FrozenEncoder(source).fit(prepared)
+    assert saved.transform(texts) == pytest.approx(prepared.rows, abs=1e-5)
     assert len(cache_contents().texts) == 2
 
 

@@ -11,7 +11,7 @@ from hypothesis import given, strategies as st
 
 import textcat_cli
 from textcat_cli.corpus.dataset import label_table
-from textcat_cli.encoders.sources import Pretrained
+from textcat_cli.encoders.sources import Pretrained, saved_network
 from textcat_cli.methods.base import Context
 from textcat_cli.methods.fine_tuned import FineTuned
 from textcat_cli.splitting import Splitter
@@ -79,9 +79,9 @@ def test_it_is_seeded_and_trains_the_encoder_itself(fit, tiny):
     import torch
 
     state = torch.get_rng_state()
-    first, again, other = (fit(seed=seed).files_["weights.safetensors"] for seed in (0, 0, 1))
+    first, again, other = (fit(seed=seed).files_["network.onnx"] for seed in (0, 0, 1))
     assert first == again != other
-    assert first != Pretrained.find(str(tiny)).load().to_files()["weights.safetensors"]
+    assert first != Pretrained.find(str(tiny)).exported().files["network.onnx"]
     assert torch.equal(state, torch.get_rng_state())
 
 
@@ -115,7 +115,7 @@ def test_a_refit_never_repeats_the_first_fit(study, stories, tiny, tmp_path, par
 def test_a_wider_head_keeps_the_odds_of_the_categories_that_it_takes_over(extra):
     import torch
 
-    from textcat_cli.encoders.runtime.network import Reading
+    from textcat_cli.encoders.runtime.trainable import Reading
     from textcat_cli.encoders.training import Head
 
     draw = torch.Generator().manual_seed(0)
@@ -142,12 +142,15 @@ def test_it_learns_from_few_labels(fit, stories):
     assert np.mean(np.array(["grain", "oil", "money"])[best] == labels) > 0.7
 
 
-def test_scoring_without_the_extra_names_it_before_any_import_fails(monkeypatch):
-    for module in ("torch", "textcat_cli.encoders.runtime.network"):
+@pytest.mark.parametrize(
+    ("file", "extra"), [("network.onnx", "onnx"), ("weights.safetensors", "encoders")]
+)
+def test_scoring_without_the_extra_names_it_before_any_import_fails(monkeypatch, file, extra):
+    for module in ("torch", "tokenizers", "textcat_cli.encoders.runtime.network"):
         monkeypatch.setitem(sys.modules, module, None)
     reopened = FineTuned()
-    reopened.files_ = {}
-    with pytest.raises(textcat_cli.TextcatError, match="pip install"):
+    reopened.files_ = {file: b""}
+    with pytest.raises(textcat_cli.TextcatError, match=rf"pip install '.\[{extra}\]'"):
         reopened.scores(["wheat"])
 
 
@@ -176,7 +179,7 @@ def test_a_long_document_shows_other_chunks_in_each_epoch(training):
 def test_chunks_are_pooled_by_their_mean_odds(extra):
     import torch
 
-    from textcat_cli.encoders.runtime.network import pooled_odds
+    from textcat_cli.encoders.training import pooled_odds
 
     odds = torch.tensor([[1.0, 4.0], [9.0, 2.0], [3.0, 5.0]]).log()
     assert pooled_odds(odds, [[[0], [0]], [[0]]]).exp().numpy() == pytest.approx(
@@ -194,21 +197,13 @@ def test_a_model_of_an_earlier_release_still_reads_only_the_beginning(fit):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
-def test_an_encoder_that_came_in_half_precision_is_saved_as_it_was_scored(
-    fit, tiny, tmp_path, dtype
-):
-    import transformers
-
-    half = shutil.copytree(tiny, tmp_path / "half")
-    transformers.BertModel.from_pretrained(tiny, dtype=dtype).save_pretrained(half)
-    fitted, reopened = fit(encoder=half), FineTuned()
-    # Earlier releases left the half precision in the saved config.
-    description = json.loads(fitted.files_["network.json"])
+def test_an_earlier_model_of_a_half_precision_encoder_is_not_rounded(extra, dtype):
+    stored = textcat_cli.load_model(Path(__file__).parents[1] / "formats/model-2-encoders.model")
+    (tuned,) = stored.members[-1].fits.values()
+    description = json.loads(tuned.files_["network.json"])
     description["config"]["dtype"] = dtype
-    fitted.files_["network.json"] = json.dumps(description).encode()
-    vars(reopened).update({name: getattr(fitted, name) for name in FineTuned.learned})
-    weights = reopened._network.state_dict()
-    assert all(weights[name].equal(one) for name, one in fitted._network.state_dict().items())
+    half = saved_network(tuned.files_ | {"network.json": json.dumps(description).encode()})
+    assert np.array_equal(half.encode(["wheat"]), saved_network(tuned.files_).encode(["wheat"]))
 
 
 def test_it_keeps_to_its_cores(fit):
@@ -233,7 +228,9 @@ def test_the_learning_rate_rises_and_falls(training):
 def test_attention_on_a_worked_example(extra):
     import torch
 
-    from textcat_cli.encoders.runtime.network import Reading, token_evidence
+    from textcat_cli.encoders.runtime.network import saved_head
+    from textcat_cli.encoders.runtime.trainable import Reading
+    from textcat_cli.encoders.training import token_evidence
 
     # Normalised, the two real tokens are (1, -1) and (-1, 1). The third is padding.
     states, mask = torch.tensor([[[5.0, 1], [0, 8], [9, 0]]]), torch.tensor([[True, True, False]])
@@ -241,12 +238,14 @@ def test_attention_on_a_worked_example(extra):
     attention = torch.tensor([[np.log(3) / 2, 0], [0, 0], [2, 0], [1, 0]], dtype=torch.float32)
     evidence = token_evidence(Reading(None, states, mask), attention)
     assert evidence[0].tolist() == pytest.approx([0.75 * 2 - 0.25 * 2, 0], abs=1e-4)
+    saved = saved_head(np.zeros((1, 2)), np.zeros(2), attention.numpy())
+    assert saved(np.zeros(1), states[0, :2].numpy()) == pytest.approx([1, 0], abs=1e-4)
 
 
 def test_attention_is_learned_and_a_text_scores_the_same_beside_a_longer_one(fit):
     classifier, texts = fit(), ["wheat barrel", "bank said crude wheat oil rate " * 3]
     together = classifier.scores(texts)
-    assert classifier.scores(texts[:1])[0] == pytest.approx(together[0], abs=1e-5)
+    assert np.array_equal(classifier.scores(texts[:1])[0], together[0])
     classifier.attention_ = None
     assert np.abs(classifier.scores(texts) - together).max() > 1e-3
 

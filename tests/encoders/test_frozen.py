@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 import textcat_cli
 from textcat_cli.config.load import Additions, load_source
 from textcat_cli.encoders.frozen import FrozenEncoder
-from textcat_cli.encoders.sources import RECOMMENDED, Pretrained, saved_network
+from textcat_cli.encoders.sources import RECOMMENDED, Pretrained
 from textcat_cli.work import Work
 
 
@@ -33,7 +33,7 @@ def test_vectors_agree_with_sentence_transformers(tiny, tmp_path, pooling):
     theirs.save(str(tmp_path / "saved"))
     texts = ["wheat", "crude price rose week", "", "unknown ü"]
     expected = theirs.encode(texts, prompt_name="classification", normalize_embeddings=True)
-    # The tolerance allows for bfloat16, where the processor has it.
+    # The tolerance allows for int8.
     assert vectors(tmp_path / "saved", texts) == pytest.approx(expected, abs=0.02)
 
 
@@ -64,8 +64,7 @@ def test_architectures_that_are_built_in_but_still_name_their_code(tiny, tmp_pat
     (folder / "own.py").write_text("raise SystemExit('its own code was run')")
     texts = ["wheat crop", "crude price rose week"]
     expected = SentenceTransformer(str(folder)).encode(texts, normalize_embeddings=True)
-    reopened = saved_network(Pretrained.find(str(folder)).load().to_files())
-    assert reopened.encode(texts) == pytest.approx(expected, abs=0.02)
+    assert vectors(folder, texts) == pytest.approx(expected, abs=0.02)
 
 
 def test_e5_models_get_the_prefix_of_their_card(tiny, tmp_path):
@@ -98,7 +97,8 @@ def test_every_classifier_with_svd_and_in_an_ensemble(textcat, study, tiny, rows
     assert len(textcat_cli.load_run("first").manifest.versions["tiny"]) == 40
 
     # Elsewhere, from the resolved config: the same results, and nothing is encoded.
-    monkeypatch.setattr(Pretrained, "load", lambda _: pytest.fail("the encoder was loaded"))
+    exported = type(Pretrained.find("tiny").exported())
+    monkeypatch.setattr(exported, "encode", lambda *_, **__: pytest.fail("a text was encoded"))
     textcat("run", "first/config.yaml", "--out", "second", "--jobs", 1, "--no-report")
     assert rows("second/summary.csv") == rows("first/summary.csv")
 
@@ -117,26 +117,10 @@ def test_the_model_file_needs_neither_the_encoder_nor_the_cache(textcat, study, 
     assert next(iter(model.explain(texts[0]).terms["grain"])) in ("wheat", "harvest", "crop")
 
 
-def test_predict_keeps_the_encoder_to_its_jobs(textcat, study, tiny, monkeypatch):
-    import torch
-
-    from textcat_cli.encoders.runtime.network import Network
-
-    textcat_cli.train(study(f"[{{encoder: '{tiny}', classifier: kernel}}]"), "m.model", jobs=1)
-    threads, forward = [], Network.forward
-    monkeypatch.setattr(
-        Network,
-        "forward",
-        lambda *given: threads.append(torch.get_num_threads()) or forward(*given),
-    )
-    textcat("predict", "m.model", "--jobs", 3, "--explain", stdin="wheat crop")
-    assert threads[-2:] == [3, 3]
-
-
 @pytest.mark.parametrize("architecture", ["pipeline", "AutoModel", "os"])
-def test_a_model_file_cannot_name_code_to_run(textcat, study, tiny, architecture):
-    textcat_cli.train(study(f"[{{encoder: '{tiny}', classifier: svm}}]"), "m.model", jobs=1)
-    with zipfile.ZipFile("m.model") as good, zipfile.ZipFile("bad.model", "w") as bad:
+def test_an_earlier_model_file_cannot_name_code_to_run(textcat, extra, architecture):
+    stored = Path(__file__).parents[1] / "formats/model-2-encoders.model"
+    with zipfile.ZipFile(stored) as good, zipfile.ZipFile("bad.model", "w") as bad:
         for name in good.namelist():
             bad.writestr(name, good.read(name).replace(b"BertModel", architecture.encode()))
     assert "no architecture" in textcat("predict", "bad.model", stdin="a", status=1).stderr
@@ -202,7 +186,7 @@ def test_nothing_imports_torch_until_a_text_must_be_encoded():
 
 def test_the_real_english_encoder(textcat, extra):
     try:
-        Pretrained.find("english").files()
+        Pretrained.find("english").files("model.safetensors")
     except textcat_cli.TextcatError as error:
         pytest.skip(f"the real encoder was not tried: {error}")
     pets = ["dog", "cat", "hamster", "rabbit", "parrot", "horse"]

@@ -30,6 +30,7 @@ def run(textcat, study):
 
 @pytest.fixture
 def copy(tiny, tmp_path):
+    sources._exported.cache_clear()
     return shutil.copytree(tiny, tmp_path / "copy")
 
 
@@ -39,7 +40,7 @@ def edit_config(folder, **changes):
 
 
 def test_a_missing_extra_names_the_command(run, monkeypatch):
-    monkeypatch.setattr(sources, "LIBRARIES", ("not_installed",))
+    monkeypatch.setitem(sources.EXTRAS, "onnx", ("not_installed",))
     assert "pip install 'textcat-cli[encoders]'" in run("english", 1)
 
 
@@ -84,12 +85,12 @@ def test_normalising_before_a_dense_layer(run, tiny):
     assert "Normalize, then Dense" in run("saved", 1)
 
 
-def test_any_other_step_that_changes_the_vectors(run, tiny, monkeypatch):
+def test_any_other_step_that_changes_the_vectors(run, copy, monkeypatch):
     from sentence_transformers import SentenceTransformer
 
     encode = SentenceTransformer.encode
     monkeypatch.setattr(SentenceTransformer, "encode", lambda *a, **k: encode(*a, **k)[:, ::-1])
-    assert "changes its vectors" in run(tiny, 1)
+    assert "changes its vectors" in run(copy, 1)
 
 
 def test_static_embeddings_are_not_called_damaged(run, copy):
@@ -131,13 +132,27 @@ def test_a_missing_tokenizer_is_not_made_up(run, copy):
 
 
 @pytest.mark.parametrize("classifier", ["svm", "fine_tuned"])
-def test_running_out_of_memory(run, tiny, monkeypatch, classifier):
+def test_running_out_of_memory(run, copy, monkeypatch, classifier):
     import torch
 
-    from textcat_cli.encoders.runtime.network import Network
+    from textcat_cli.encoders.runtime.trainable import Trainable
 
-    monkeypatch.setattr(Network, "forward", lambda *_: torch.empty(2**60, dtype=torch.uint8))
-    assert "ran out of memory" in run(tiny, 1, f"classifier: {classifier}")
+    monkeypatch.setattr(Trainable, "forward", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    assert "ran out of memory" in run(copy, 1, f"classifier: {classifier}")
+
+
+@pytest.mark.parametrize("classifier", ["svm", "fine_tuned"])
+def test_an_encoder_that_cannot_be_exported(run, copy, monkeypatch, classifier):
+    from transformers import BertModel
+
+    forward = BertModel.forward
+
+    def by_its_input(model, input_ids, **more):
+        return forward(model, input_ids.flip(1) if input_ids.sum() < 0 else input_ids, **more)
+
+    monkeypatch.setattr(BertModel, "forward", by_its_input)
+    said = run(copy, 1, f"classifier: {classifier}")
+    assert "cannot be run as ONNX" in said and "Fine-tuning on" not in said
 
 
 class Hub(BaseHTTPRequestHandler):

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from textcat_cli import count, drift, load_model, load_run
-from textcat_cli.encoders.sources import LIBRARIES
+from textcat_cli.encoders.sources import has_extra
 from textcat_cli.migrations import CURRENT_FORMAT
 
 HERE = Path(__file__).parent
@@ -37,12 +36,15 @@ def test_a_stored_model_is_as_sure_as_it_was(name):
         assert model.predict([text], precision=0.5) == [then["sure"]]
 
 
-@pytest.mark.skipif(not all(map(find_spec, LIBRARIES)), reason="it needs the extra `encoders`")
-def test_stored_encoders_score_as_they_did():
+@pytest.mark.skipif(not has_extra("encoders"), reason="it needs the extra `encoders`")
+def test_stored_encoders_score_as_they_did(tmp_path):
     """One frozen and one fine-tuned. They compute in bfloat16 where the processor has it."""
     model, expected = stored("model-2-encoders")
     for now, then in zip(model.predictions(expected), expected.values(), strict=True):
         assert now.scores == pytest.approx(then["scores"], abs=0.03)
+    model.save(tmp_path / "again.model")
+    again = load_model(tmp_path / "again.model")
+    assert list(again.predictions(expected)) == list(model.predictions(expected))
 
 
 @pytest.mark.parametrize("version", range(1, CURRENT_FORMAT["run"] + 1))

@@ -5,7 +5,6 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,7 @@ from textcat_cli.config.tree import Flag, Items, Keys, Text, apply, each, mappin
 from textcat_cli.corpus.dataset import labels_for_a_score
 from textcat_cli.corpus.load import CorpusReader, InMemory
 from textcat_cli.corpus.options import BUILT_IN, CorpusOptions
-from textcat_cli.encoders.sources import LIBRARIES
+from textcat_cli.encoders.sources import has_extra
 from textcat_cli.errors import ConfigError
 from textcat_cli.tables import RASA
 
@@ -228,7 +227,7 @@ def _add_cells(root: Keys, added: Additions, default_grid: bool) -> None:
         corpus.setdefault(Text("unlabelled", corpus.where), Text("pile", corpus.where))
         block = {"classifier": "llm", "model": added.llm, "url": added.llm_url}
         _append(root, [_from_mapping({k: v for k, v in block.items() if v}, Flag("--llm"))])
-        implied = implied and all(map(find_spec, LIBRARIES))  # an LLM can stand in for the encoder
+        implied = implied and has_extra("encoders")  # an LLM can stand in for the encoder
     elif added.llm_url:
         raise ConfigError("--llm-url gives only the address. Name the model too, with --llm.")
     encoder = added.encoder or ("english" if added.fine_tune or implied else "none")

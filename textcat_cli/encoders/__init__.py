@@ -1,5 +1,4 @@
-"""Pretrained encoders. They need the extra `encoders`.
+"""Pretrained encoders. They need the extra `onnx`, and to export or fine-tune, `encoders`.
 
-`runtime.network` and `training` import torch, which takes seconds. The other modules import them
-only when a text has to be encoded, so a run with cached vectors never does.
+Those libraries take seconds to import, so the modules that do are imported only when needed.
 """

@@ -1,7 +1,7 @@
-"""Texts' vectors, kept between runs. SQLite makes that safe against kills and parallel runs.
+"""Texts' vectors and encoders' exports, kept between runs.
 
-Texts are stored only as digests, and only its owner may read the file. A cache that cannot be
-used costs a warning, not the run.
+SQLite makes that safe against kills and parallel runs. Texts are stored only as digests, and only
+its owner may read the file. A cache that cannot be used costs a warning, not the run.
 """
 
 import hashlib
@@ -33,11 +33,13 @@ _TABLE = """CREATE TABLE IF NOT EXISTS vectors (
     encoder TEXT, text BLOB, vector BLOB, seconds REAL, PRIMARY KEY (encoder, text))"""
 _SELECT = "SELECT text, vector, seconds FROM vectors WHERE encoder = ? AND text = ?"
 _INSERT = "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?, ?)"
+_COUNT = "SELECT encoder, COUNT(*) FROM vectors WHERE encoder != ? GROUP BY 1"
+_EXPORTS = "exports"  # in place of an encoder's name
 _STORED = np.dtype("<f4")
 
 
 class Entry(NamedTuple):
-    value: bytes  # a vector, or an LLM's answer
+    value: bytes  # a vector, an LLM's answer, or a file of an export
     seconds: float  # what encoding the text took, for a later run's table of costs
 
 
@@ -68,6 +70,17 @@ def encode_once(
             progress(stage, done / total)
     rows = [np.frombuffer(known[text].value, _STORED) for text in texts]
     return Prepared(np.array(rows, np.float32), seconds=sum(e.seconds for e in known.values()))
+
+
+def export_once(
+    identity: str, names: Sequence[str], export: Callable[[], dict[str, bytes]]
+) -> dict[str, bytes]:
+    """The files of an encoder as ONNX, by their `names`."""
+    known = recall(_EXPORTS, [identity + name for name in names])
+    if len(known) < len(names):
+        known = {identity + name: Entry(content, 0) for name, content in export().items()}
+        keep(_EXPORTS, known)
+    return {name: known[identity + name].value for name in names}
 
 
 def recall(maker: str, texts: Iterable[str]) -> dict[str, Entry]:
@@ -108,7 +121,7 @@ def cache_contents() -> CacheContents:
     path = cache_path()
     if not path.exists():
         return CacheContents(path, 0, {})
-    counts = _execute("SELECT encoder, COUNT(*) FROM vectors GROUP BY 1", [()], required=True)
+    counts = _execute(_COUNT, [(_EXPORTS,)], required=True)
     return CacheContents(path, path.stat().st_size, dict(counts))
 
 

@@ -18,8 +18,6 @@ from textcat_cli.work import Work
 if TYPE_CHECKING:
     from textcat_cli.encoders.runtime.network import Network
 
-# Raise this when the same model would give a text another vector: caches and runs then start anew.
-METHOD = 1
 CHARACTERS_PER_CALL = 50_000  # of a user's function
 
 
@@ -28,29 +26,29 @@ class FrozenEncoder(Representation, name="frozen_encoder"):
     source: Pretrained
 
     def identity(self) -> dict[str, Any]:
-        return self.source.identity() | {"method": METHOD}
+        return self.source.identity()
 
     @property
     def versions(self) -> dict[str, str]:
         return self.source.versions()
 
-    def prepare(
-        self, texts: Sequence[str], work: Work, network: "Network | None" = None
-    ) -> Prepared:
-        """A caller that has loaded the `network` already may give it."""
+    def prepare(self, texts: Sequence[str], work: Work) -> Prepared:
         from textcat_cli.encoders.cache import Encode, encode_once  # a saved model needs no cache
 
-        def start() -> Encode:
-            work.progress(f"Loading {self.source.name}", None)
-            return partial((network or self.source.load()).encode, threads=work.cores)
+        source = self.source
+        work.progress(f"Loading {source.name}", None)
+        exported = source.exported()
 
-        identity = self.identity() | {"precision": self.source.precision}
-        encoded = encode_once(texts, self.source.name, identity, start, work.progress)
-        weights = self.source.files().glob("*.safetensors")
-        return replace(encoded, encoder_size=sum(path.stat().st_size for path in weights))
+        def start() -> Encode:
+            network = source.trainable() if source.on_gpu and source.has_weights else exported
+            return partial(network.encode, threads=work.cores)
+
+        identity = self.identity() | {"on": source.on_gpu and source.device}
+        encoded = encode_once(texts, source.name, identity, start, work.progress)
+        return replace(encoded, encoder_size=sum(map(len, exported.files.values())))
 
     def fit(self, training: Prepared) -> "Encoder":
-        return Encoder(self.source.load, training.rows.shape[1], training.encoder_size)
+        return Encoder(self.source.exported, training.rows.shape[1], training.encoder_size)
 
     @classmethod
     def load(cls, record: dict[str, Any]) -> "Encoder":
@@ -76,7 +74,7 @@ class Encoder(Vectoriser):
         return self.network.encode(texts) if texts else np.empty((0, self.dimensions), np.float32)
 
     def record(self) -> dict[str, Any]:
-        return {"files": self.network.to_files(), "dimensions": self.dimensions}
+        return {"files": self.network.files, "dimensions": self.dimensions}
 
 
 @dataclass(frozen=True)

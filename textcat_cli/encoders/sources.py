@@ -1,22 +1,28 @@
 """From an encoder's name to its exact files, in a folder or on the Hugging Face hub, and from
-those to a network. Only data is fetched and loaded: a model that brings code is refused.
+those to a network. Only data is fetched and loaded.
 """
 
 import hashlib
-import importlib.util
 import json
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
+from textcat_cli.encoders import folders
 from textcat_cli.errors import ConfigError, DataError, TextcatError
 
 if TYPE_CHECKING:
+    from textcat_cli.encoders.runtime.device import Device
+    from textcat_cli.encoders.runtime.exported import Exported
     from textcat_cli.encoders.runtime.network import Network
+    from textcat_cli.encoders.runtime.trainable import Trainable
 
 RECOMMENDED = {
     "english": (
@@ -31,26 +37,18 @@ RECOMMENDED = {
 # The E5 models want this prefix. Their model cards say so, but their configs do not.
 E5_PROMPT = "query: "
 _E5_NAMES = ("e5-small", "e5-base", "e5-large", "multilingual-e5-")
-LIBRARIES = ("torch", "transformers", "sentence_transformers")
-# Attention costs the square of a chunk's length, and some models would take 32,768 tokens.
-MOST_TOKENS = 512
-
-# transformers now has the code of these, though their configs still name their own. No wider rule
-# is safe: other models name code that changes a built-in architecture under the same name.
-_BUILT_IN = ("nomic_bert", "eurobert", "gte")
-# The cosine between our vector of a trial text and sentence-transformers'. It allows for bfloat16.
-_LEAST_AGREEMENT = 0.99
+# The libraries that show an extra to be installed. `encoders` includes `onnx`.
+EXTRAS = {
+    "onnx": ("onnxruntime", "onnx", "tokenizers"),
+    "encoders": ("torch", "transformers", "sentence_transformers"),
+}
+# Raise this when the same model would give a text another vector: caches and runs then start anew.
+METHOD = 2
 
 _CONFIGS = ["config.json", "modules.json"]
-_DATA = [
-    "*.json",
-    "*.model",
-    "vocab.txt",
-    "merges.txt",
-    "model*.safetensors",
-    "*/model.safetensors",
-]
-_EXPORTS = ["onnx/*", "openvino/*", "coreml/*"]
+_SETTINGS = ["*.json", "*.model", "vocab.txt", "merges.txt"]
+_WEIGHTS = ["model*.safetensors", "*/model.safetensors"]
+_UNUSED = ["onnx/*.json", "onnx/*.model", "openvino/*", "coreml/*"]
 
 
 @dataclass(frozen=True)
@@ -76,14 +74,15 @@ class Pretrained:
                 f"there is no encoder {name!r}. Name english, multilingual, a folder that exists, "
                 "or a model on the Hugging Face hub with its owner, as in intfloat/e5-small-v2."
             )
-        _require_extra()
+        if not has_extra("onnx"):
+            raise _missing("encoders", "training with an encoder")
         if name in RECOMMENDED:
             return cls(*RECOMMENDED[name], word=name)
         if folder.is_dir():
-            _check_files(folder, name)
+            folders.check_config(folder, name)
             return cls(folder.name, _digest(folder), folder)
         folder = _download(model, revision or None, _CONFIGS)
-        _check_config(folder, model)  # before hundreds of megabytes are fetched for nothing
+        folders.check_config(folder, model)  # before hundreds of megabytes are fetched for nothing
         return cls(model, folder.name)
 
     @property
@@ -93,38 +92,75 @@ class Pretrained:
         return E5_PROMPT if model.startswith(_E5_NAMES) and "instruct" not in model else None
 
     @property
-    def precision(self) -> str:
-        """That of this machine's device. Under bfloat16 a vector moves by up to 0.001."""
+    def device(self) -> "Device | None":
+        """Where torch would run it on this machine, if torch is installed."""
+        if not has_extra("encoders"):
+            return None
         from textcat_cli.encoders.runtime.device import chosen_device
 
-        return chosen_device().precision
+        return chosen_device()
+
+    @property
+    def on_gpu(self) -> bool:
+        """Then torch encodes the corpus, and the export stays in float32 to give those vectors."""
+        return bool((device := self.device) and device.name != "cpu")
 
     def identity(self) -> dict[str, Any]:
         """All that decides what the model computes. A folder may be moved or renamed."""
-        return {"revision": self.revision, "prompt": self.prompt}
+        return {"revision": self.revision, "prompt": self.prompt, "as": [METHOD, self.on_gpu]}
 
     def versions(self) -> dict[str, str]:
-        """The versions of the libraries, the precision, and the revision that the name meant."""
-        model = {self.word: f"{self.name}@{self.revision}"} if self.word else {}
-        libraries = {name: version(name) for name in ("torch", "transformers")}
-        return libraries | {"precision": self.precision} | (model or {self.name: self.revision})
+        """Those of the libraries, with torch's precision and the revision that the name meant."""
+        found = {"onnxruntime": version("onnxruntime")}
+        if device := self.device:
+            found |= {name: version(name) for name in ("torch", "transformers")}
+            found["precision"] = device.precision
+        if self.word:
+            return found | {self.word: f"{self.name}@{self.revision}"}
+        return found | {self.name: self.revision}
 
-    def files(self) -> Path:
-        """The model's folder, downloaded if need be."""
-        folder = self.folder or _download(self.name, self.revision, _DATA)
-        _check_files(folder, self.name)
+    def files(self, *patterns: str) -> Path:
+        """The model's folder, with its settings and the matching files downloaded if need be."""
+        folder = self.folder or _download(self.name, self.revision, [*_SETTINGS, *patterns])
+        folders.check_config(folder, self.name)
         return folder
 
-    def load(self) -> "Network":
-        """A new copy of the network."""
-        from textcat_cli.encoders.runtime.network import computing, quietly
+    @property
+    def has_weights(self) -> bool:
+        """True if it comes with weights for torch, and torch is installed."""
+        return has_extra("encoders") and any(self.files(*_WEIGHTS).glob("*.safetensors"))
 
-        folder = self.files()
+    def trainable(self) -> "Trainable":
+        """A new copy of the network, in torch."""
+        if not has_extra("encoders"):
+            raise _missing("encoders", f"fine-tuning {self.name}, or exporting it to ONNX,")
+        from textcat_cli.encoders.runtime.trainable import computing, quietly
+
+        folder = self.files(*_WEIGHTS)
+        folders.check_weights(folder, self.name)
+        with self._loading(folder), computing(None), quietly():
+            return folders.trainable_in(folder, self.name, self.prompt)
+
+    def exported(self) -> "Exported":
+        """The network as a model holds it."""
+        return _exported(self, json.dumps(self.identity()))
+
+    def _export(self) -> "Exported":
+        from textcat_cli.encoders.export import export
+
+        if not self.has_weights and ((folder := self.files(folders.ONNX)) / folders.ONNX).exists():
+            with self._loading(folder):
+                return folders.exported_in(folder, self.name, self.prompt, not self.on_gpu)
+        return export(self.trainable(), self.name, rounded=not self.on_gpu)
+
+    @contextmanager
+    def _loading(self, folder: Path) -> Iterator[None]:
         try:
-            with computing(None), quietly():
-                return _network_in(folder, self.name, self.prompt)
+            yield
         except TextcatError:
             raise
+        except ValidationError as error:
+            raise folders.unsupported(self.name, f"uses {error.errors()[0]['input']!r}") from error
         except Exception as error:  # three libraries read these files, each with errors of its own
             reason = str(error).strip().partition("\n")[0].rstrip(".")
             # A snapshot in the hub's cache only links to the files, which lie two folders up.
@@ -135,32 +171,49 @@ class Pretrained:
             ) from error
 
 
-def saved_network(files: dict[str, bytes]) -> "Network":
-    """The network that a model file holds."""
-    _require_extra()
-    from textcat_cli.encoders.runtime.network import Network, computing, quietly
+@lru_cache(maxsize=1)  # the cells and folds of a run share one network
+def _exported(source: Pretrained, identity: str) -> "Exported":
+    from textcat_cli.encoders.cache import export_once
+    from textcat_cli.encoders.runtime.exported import FILES, Exported
 
+    return Exported(export_once(identity, FILES, lambda: source._export().files))
+
+
+def saved_network(files: dict[str, bytes]) -> "Network":
+    """The network that a model file holds: as ONNX, or before format 6 as torch's weights."""
+    extra = "onnx" if "network.onnx" in files else "encoders"
+    if not has_extra(extra):
+        raise _missing(extra, "this model's encoder")
     try:
+        if extra == "onnx":
+            from textcat_cli.encoders.runtime.exported import Exported
+
+            return Exported(files)
+        from textcat_cli.encoders.runtime.trainable import Trainable, computing, quietly
+
         with computing(None), quietly():
-            return Network.from_files(files)
+            return Trainable.from_files(files)
     except TextcatError:
         raise
     except Exception as error:  # the tokenizer's and the weights' readers raise bare ones
         raise ValueError(f"its encoder cannot be rebuilt: {error}") from error
 
 
-def _require_extra() -> None:
-    if not all(importlib.util.find_spec(library) for library in LIBRARIES):
-        raise TextcatError(
-            "encoders need the extra `encoders`. Add it with: pip install 'textcat-cli[encoders]' "
-            "(or, in textcat's folder, pip install '.[encoders]')"
-        )
+def has_extra(extra: str) -> bool:
+    return all(map(find_spec, EXTRAS[extra]))
+
+
+def _missing(extra: str, what: str) -> TextcatError:
+    return TextcatError(
+        f"{what} needs the extra `{extra}`. Add it with: pip install 'textcat-cli[{extra}]' "
+        f"(or, in textcat's folder, pip install '.[{extra}]')"
+    )
 
 
 def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
-    for path in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")]):
-        if path.suffix in (".json", ".txt", ".model", ".safetensors") and path.is_file():
+    for path in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*"), folder / folders.ONNX]):
+        if path.suffix in (".json", ".txt", ".model", ".safetensors", ".onnx") and path.is_file():
             with path.open("rb") as file:
                 digest.update(path.relative_to(folder).as_posix().encode())
                 digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -178,7 +231,7 @@ def _download(model: str, revision: str | None, patterns: list[str]) -> Path:
     try:
         with disable_progress_bars():
             folder = snapshot_download(
-                model, revision=revision, allow_patterns=patterns, ignore_patterns=_EXPORTS
+                model, revision=revision, allow_patterns=patterns, ignore_patterns=_UNUSED
             )
     except errors.GatedRepoError as error:
         raise TextcatError(
@@ -200,114 +253,3 @@ def _download(model: str, revision: str | None, patterns: list[str]) -> Path:
             "or copy the model's folder from another machine and name that."
         ) from error
     return Path(folder)
-
-
-def _check_files(folder: Path, name: str) -> None:
-    """Refuse a model that cannot be loaded without running code that came with it."""
-    _check_config(folder, name)
-    pickled = {path.parent for path in folder.glob("*/pytorch_model.bin")}
-    if not all(any(place.glob("*.safetensors")) for place in (folder, *pickled)):
-        raise DataError(
-            f"the encoder {name} has no weights in the safetensors format. textcat does not load "
-            "pickled weights (pytorch_model.bin), which can run code. Choose another encoder, or "
-            "save this one again with SentenceTransformer(NAME).save(FOLDER) and name the folder."
-        )
-
-
-def _check_config(folder: Path, name: str) -> None:
-    try:
-        listing = folder / "modules.json"
-        types = [m["type"] for m in json.loads(listing.read_bytes())] if listing.exists() else []
-        needs_code = not all(each.startswith("sentence_transformers.") for each in types)
-        if types and not needs_code:
-            _check_modules([each.rpartition(".")[2] for each in types], name)
-        config = json.loads((folder / "config.json").read_bytes())
-        if "AutoModel" in config.get("auto_map", ()):
-            needs_code |= config.get("model_type") not in _BUILT_IN
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise DataError(
-            f"{name} is no encoder: its config.json or modules.json is missing or damaged. "
-            "Name a model that transformers or sentence-transformers saved."
-        ) from error
-    if needs_code:
-        raise DataError(
-            f"the encoder {name} needs code of its own (trust_remote_code), which textcat never "
-            "runs. Choose another, or call it from a function of yours: encoder: module:name."
-        )
-
-
-def _check_modules(kinds: list[str], name: str) -> None:
-    if not re.fullmatch("Transformer Pooling( Dense)*( Normalize)*", " ".join(kinds)):
-        raise _unsupported(name, f"is made of {', then '.join(kinds)}")
-
-
-def _network_in(folder: Path, name: str, prompt: str | None) -> "Network":
-    """Read the folder with sentence-transformers, which knows its layouts, and take the parts.
-
-    Without a `prompt`, the model's own config gives it.
-    """
-    from sentence_transformers import SentenceTransformer
-    from transformers import CONFIG_MAPPING
-
-    from textcat_cli.encoders.runtime.network import Architecture, Network
-
-    kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
-    if kind not in CONFIG_MAPPING:
-        raise _unsupported(name, f"is of the type {kind!r}, unknown to the installed transformers")
-    model = SentenceTransformer(
-        str(folder),
-        device="cpu",
-        local_files_only=True,
-        trust_remote_code=False,
-        model_kwargs={"use_safetensors": True, "dtype": "float32"},
-    )
-    transformer, pooling, *dense = (m for m in model if type(m).__name__ != "Normalize")
-    if "message" in transformer.modality_config:
-        raise _unsupported(name, "wraps each text in a chat template")
-    # transformers fills in missing weights at random. Only BERT's pooler is never used.
-    _, report = type(transformer.auto_model).from_pretrained(
-        folder, use_safetensors=True, local_files_only=True, output_loading_info=True
-    )
-    if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
-        raise DataError(
-            f"the encoder {name} lacks weights that its config calls for, such as {min(missing)}. "
-            "Choose another, or get it again."
-        )
-    if not hasattr(model.tokenizer, "backend_tokenizer"):
-        raise _unsupported(name, "has a tokenizer that cannot be saved as data")
-    # Without its files, transformers makes up a tokenizer that knows no word.
-    if len(model.tokenizer) <= len(model.tokenizer.all_special_tokens):
-        raise DataError(f"the encoder {name} lacks its tokenizer's files. Get it again.")
-    prompts = {task.lower(): text for task, text in model.prompts.items()}
-    default = model.prompts.get(model.default_prompt_name)
-    prompt = prompt or prompts.get("classification") or default or ""
-    if prompt and not pooling.include_prompt:
-        raise _unsupported(name, "leaves its prompt out of the pooling")
-    if any(layer.use_residual for layer in dense):
-        raise _unsupported(name, "has a residual layer after the pooling")
-    try:
-        layout = Architecture(
-            pooling=pooling.pooling_mode,
-            prompt=prompt,
-            max_tokens=min(model.max_seq_length or MOST_TOKENS, MOST_TOKENS),
-            dense=tuple(type(layer.activation_function).__name__ for layer in dense),
-            width=model.truncate_dim,
-        )
-    except ValidationError as error:
-        raise _unsupported(name, f"uses {error.errors()[0]['input']!r}") from error
-    # A trial catches whatever else sentence-transformers does that we do not.
-    trial = ["A trial, of 2 Parts."]
-    theirs = model.encode(trial, prompt=prompt, normalize_embeddings=True, show_progress_bar=False)
-    layers, tokenizer = [layer.linear for layer in dense], model.tokenizer.backend_tokenizer
-    network = Network(transformer.auto_model, layers, tokenizer.to_str(), layout)
-    ours = network.encode(trial)
-    if ours.shape != theirs.shape or not (ours * theirs).sum() >= _LEAST_AGREEMENT:
-        raise _unsupported(name, "has a step in sentence-transformers that changes its vectors")
-    return network
-
-
-def _unsupported(name: str, reason: str) -> DataError:
-    return DataError(
-        f"the encoder {name} {reason}, which textcat cannot run itself. Choose another, or call "
-        "it from a function of your own: encoder: module:name."
-    )

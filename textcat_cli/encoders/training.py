@@ -8,6 +8,7 @@ the first one done. Labelling a text imports none of this.
 import copy
 import hashlib
 import json
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,13 +25,8 @@ from torch.nn import Parameter, functional
 from textcat_cli.arrays import Flags, Floats, Indices
 from textcat_cli.encoders.cache import with_estimate
 from textcat_cli.encoders.runtime.chunks import Chunks
-from textcat_cli.encoders.runtime.network import (
-    Network,
-    Reading,
-    computing,
-    pooled_odds,
-    token_evidence,
-)
+from textcat_cli.encoders.runtime.network import saved_head
+from textcat_cli.encoders.runtime.trainable import Reading, Trainable, computing
 from textcat_cli.errors import TextcatError, counted
 from textcat_cli.files import make_folder, replacing
 from textcat_cli.splitting import Splitter
@@ -173,6 +169,25 @@ class Head(torch.nn.Module):
         return SCALE * functional.linear(vectors, self.weight, self.bias)
 
 
+def token_evidence(reading: Reading, attention: Any) -> Any:
+    """What each category adds to its log odds, from the tokens that it attends to.
+
+    A text's vector is an average, in which a topic that is named once is nearly lost. So each
+    category has two rows of `attention`: one chooses tokens, and the other scores them
+    (Mullenbach et al. 2018). All the choosing rows come first.
+    """
+    states = torch.nn.functional.layer_norm(reading.states, reading.states.shape[-1:])
+    choices, values = torch.nn.functional.linear(states, attention).chunk(2, dim=2)
+    shares = choices.masked_fill(~reading.mask[:, :, None], -torch.inf).softmax(dim=1)
+    return (shares * values).sum(dim=1)
+
+
+def pooled_odds(odds: Any, documents: Sequence[Chunks]) -> Any:
+    """From a row of log odds for each chunk to one for each document, as in `Network.log_odds`."""
+    counts = [len(chunks) for chunks in documents]
+    return torch.stack([own.logsumexp(dim=0) - math.log(len(own)) for own in odds.split(counts)])
+
+
 @dataclass
 class Tuner:
     """Trains `network` in place, and a new `head`. `origin` identifies the untrained network.
@@ -180,7 +195,7 @@ class Tuner:
     There is no dropout: on a processor, drawing its masks takes up to two fifths of the time.
     """
 
-    network: Network
+    network: Trainable
     origin: dict[str, Any]
     exclusive: bool
     learning_rate: float
@@ -249,7 +264,7 @@ class Tuner:
         for _ in self._epochs(plan, 1.0):
             if not held_out:
                 continue
-            odds = self.network.log_odds(held_out.documents, self.head)
+            odds = self.network.log_odds(held_out.documents, saved_head(*self.head.as_arrays()))
             scores.append(self.head.average_precision(odds, held_out.labels))
             if scores[-1] == max(scores):
                 best, since = copy.deepcopy(self._weights()), 0
@@ -325,7 +340,7 @@ class Tuner:
 
 
 @contextmanager
-def _quickest_attention(network: Network) -> Iterator[None]:
+def _quickest_attention(network: Trainable) -> Iterator[None]:
     """In bfloat16 on a processor, plain attention trains 1.4 times as fast as torch's fused one."""
     usual = network.body.config._attn_implementation
     if network.has_bfloat16 and network.device.type == "cpu":

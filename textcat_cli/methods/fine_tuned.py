@@ -45,24 +45,28 @@ class FineTuned(Method, name="fine_tuned"):
         assert context.encoder
         work, source = context.work, context.encoder
         work.progress(f"Loading {source.name}", None)
-        self._network, self._cores, self.exclusive_ = source.load(), work.cores, context.exclusive
+        network, self._cores, self.exclusive_ = source.trainable(), work.cores, context.exclusive
+        source.exported()  # an encoder that no model can hold should fail before it is trained
 
+        from textcat_cli.encoders.export import export
         from textcat_cli.encoders.training import Examples, Tuner
 
-        examples = Examples(self._network.chunked(texts, self.max_tokens), labels)
+        examples = Examples(network.chunked(texts, self.max_tokens), labels)
         first = context.first_fit if labels[: context.first_fit].any() else len(labels)
-        origin = source.identity() | {"precision": source.precision}
-        tuner = Tuner(
-            self._network, origin, self.exclusive_, self.learning_rate, context.seed, work
-        )
+        # Nothing of the export is in this, so that saved fits outlast a change to it.
+        origin = {"revision": source.revision, "prompt": source.prompt}
+        origin["precision"] = "bfloat16" if network.has_bfloat16 else "float32"
+        tuner = Tuner(network, origin, self.exclusive_, self.learning_rate, context.seed, work)
         tuner.learn(examples, first, self.epochs, self.balanced, context.splitter)
         self.coefficients_, self.intercepts_, self.attention_ = tuner.head.as_arrays()
-        self.files_, self.whole_ = self._network.to_files(), True
+        work.progress("Exporting the fine-tuned encoder", None)
+        self._network = export(network, source.name)  # so held-out scores are the saved model's
+        self.files_, self.whole_ = self._network.files, True
 
     def scores(self, texts: Sequence[str]) -> Floats:
         network = self._network
 
-        from textcat_cli.encoders.runtime.network import computing, saved_head
+        from textcat_cli.encoders.runtime.network import saved_head
 
         documents = network.chunked(texts, self.max_tokens)
         if not self.whole_ and any(len(chunks) > 1 for chunks in documents):
@@ -73,8 +77,7 @@ class FineTuned(Method, name="fine_tuned"):
                 "tokens of a text. Train it again to have whole texts read."
             )
         head = saved_head(self.coefficients_, self.intercepts_, self.attention_)
-        with computing(self._cores):
-            odds = network.log_odds(documents, head).astype(np.float64)
+        odds = network.log_odds(documents, head, self._cores)
         return np.asarray(special.softmax(odds, axis=1) if self.exclusive_ else special.expit(odds))
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.special import logit, softmax
 from textcat_cli.arrays import Flags, Floats
 from textcat_cli.classifiers.kernel import KernelClassifier
 from textcat_cli.encoders.frozen import FrozenEncoder
-from textcat_cli.encoders.sources import Pretrained, saved_network
+from textcat_cli.encoders.sources import saved_network
 from textcat_cli.features.reduction import unit_length
 from textcat_cli.methods.base import Category, Context, Method
 from textcat_cli.methods.guessing import guess
@@ -24,8 +24,6 @@ MOST_DOCUMENTS = 15_000  # labelled, and as many unlabelled; more are sampled
 NAME_DOCUMENTS = 4  # in a category's start, its name counts as this many labelled documents
 KERNEL_WEIGHT, TEMPERATURE = 6, 5  # the latter brings the scores near to probabilities
 _BETWEEN_WORDS = regex.compile(r"[_./\s-]+|(?<=\p{Ll})(?=\p{Lu}\p{Ll})")
-
-_loaded = lru_cache(maxsize=1)(Pretrained.load)  # the folds of a run share one network
 
 
 @dataclass(eq=False)
@@ -43,10 +41,8 @@ class FewShot(Method, name="few_shot"):
         self, texts: Sequence[str], labels: Flags, categories: Sequence[Category], context: Context
     ) -> None:
         assert context.encoder
-        self._network, self.exclusive_ = _loaded(context.encoder), context.exclusive
-        self._prepare = partial(
-            FrozenEncoder(context.encoder).prepare, work=context.work, network=self._network
-        )
+        self._network, self.exclusive_ = context.encoder.exported(), context.exclusive
+        self._prepare = partial(FrozenEncoder(context.encoder).prepare, work=context.work)
         draw, one_hot = np.random.default_rng(context.seed), np.eye(len(categories), dtype=bool)
         rows = draw.permutation(len(texts))[:MOST_DOCUMENTS]
         known = [text for each in categories for text in each.examples] + [texts[r] for r in rows]
@@ -65,7 +61,7 @@ class FewShot(Method, name="few_shot"):
         kernel.learn(points, np.vstack([labels, guessed, one_hot]), context.exclusive)
         self.kernel_ = {name: getattr(kernel, name) for name in kernel.learned}
         self.kernel_weight_ = KERNEL_WEIGHT * len(vectors) / (len(vectors) + 10 * len(categories))
-        self.files_ = self._network.to_files()
+        self.files_ = self._network.files
 
     def scores(self, texts: Sequence[str]) -> Floats:
         return self._scores(self._network.encode(texts))

@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import chain, compress
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from textcat_cli.corpus.layout import Documents
 from textcat_cli.corpus.records import Record
@@ -27,6 +25,7 @@ from textcat_cli.tables.writer import (
     with_new_columns,
     write_objects,
 )
+from textcat_cli.work import within_jobs
 from textcat_cli.workflows.inputs import columns_for, open_new, options_for
 from textcat_cli.workflows.standard_input import read_standard_input
 
@@ -135,8 +134,7 @@ class Labeller:
         # With terms, we run batches side by side. An encoder has its own threads, which we limit.
         only_terms = all(member.counts_terms for member in model.members)
         self._threads = min(jobs or os.cpu_count() or 1, MOST_THREADS) if only_terms else 1
-        limited = jobs and not only_terms
-        self._within_jobs = partial(threadpool_limits, jobs) if limited else nullcontext
+        self._within_jobs = partial(within_jobs, None if only_terms else jobs)
         self._separator = label_separator(model)
         self._guesses = 0
         self._first_guesses: list[str] = []
