@@ -32,6 +32,14 @@ def _run_2_to_3(record: Record) -> Record:
     return record
 
 
+def _run_3_to_4(record: Record) -> Record:
+    """Columns of labels began to be read as levels. Older runs learned them as separate labels."""
+    corpus = record["config"]["corpus"]
+    if isinstance(corpus.get("labels"), list):
+        corpus["levels"] = False
+    return record
+
+
 def _model_1_to_2(record: Record) -> Record:
     """Format 1 knew only terms, and called a member's pipelines its heads. It had no confidence."""
     members = [
@@ -78,10 +86,17 @@ def _model_4_to_5(record: Record) -> Record:
     return record
 
 
+def _model_5_to_6(record: Record) -> Record:
+    """Categories may be paths through levels, each with its own promise."""
+    if record["confidence"]:
+        record["confidence"]["levels"] = None
+    return record | {"levels": []}
+
+
 # A kind's first step turns format 1 into 2, its second 2 into 3, and so on.
 STEPS: dict[str, list[Callable[[Record], Record]]] = {
-    "model": [_model_1_to_2, _model_2_to_3, _model_3_to_4, _model_4_to_5],
-    "run": [_run_1_to_2, _run_2_to_3],
+    "model": [_model_1_to_2, _model_2_to_3, _model_3_to_4, _model_4_to_5, _model_5_to_6],
+    "run": [_run_1_to_2, _run_2_to_3, _run_3_to_4],
     "across": [],
     "repeats": [],
 }

@@ -109,6 +109,8 @@ def _print_evaluation(result: "Evaluation", by: str | None) -> None:
             for k, g in groups
         ]
         print_table("Per group", [by, "documents", first, "low", "high", *rest], table)
+    if levels := found.get("levels"):
+        print_table("Per level", list(levels[0]), ([*one.values()] for one in levels))
     scores = [(k, v, found["baselines"].get(k)) for k, v in result.scores.items() if v is not None]
     title = f"Overall, on {counted(found['documents'], 'document')}"
     if result.learned:

@@ -118,6 +118,7 @@ def print_model(model: "Model") -> None:
     _print_pairs(found["settings"])
     categories = found["categories"]
     each = "one label" if found["one_label"] else "any number of labels"
+    each = "one path" if "levels" in found else each
     click.echo(f"{counted(len(categories), 'category', 'categories')}, {each} for a document:")
     print_wrapped(", ".join(categories), indent="  ")
     source = f" of {printable(found['source'])}" if found["source"] else ""
@@ -145,21 +146,27 @@ def learned_from(found: dict[str, Any]) -> str:
 
 
 def print_coverage(found: dict[str, Any]) -> None:
-    """The precisions that a model can promise, from its `info()`."""
+    """The precisions that a model can promise, from its `info()`, after any levels' scores."""
+    levels, scores = found.get("levels", []), ["level", "accuracy", "baseline", "macro_f1"]
+    if levels and "accuracy" in levels[0]:
+        print_table("Each level on validation", scores, ([*map(one.get, scores)] for one in levels))
     if found["calibration_error"] is None:
         click.echo(f"No --confidence or --precision, as {found['why_no_confidence']}")
         return
-    rows = [
-        [f"{one['precision']:g}", *(one[key] or "-" for key in ("coverage", "precision_given"))]
-        for one in found["coverage"]
+    header = [*["level"] * bool(levels), "precision", "coverage", "precision_given"]
+    promises = [
+        level | one | {"precision": f"{one['precision']:g}"}
+        for level in levels or [found]
+        for one in level["coverage"]
     ]
+    rows = [[one[key] or "-" for key in header] for one in promises]
     title = (
         f"What --precision gives on {counted(found['held_out'], 'held-out document')} "
         f"(calibration error {found['calibration_error']:.3f})"
     )
-    if any(not one["coverage"] for one in found["coverage"]):
+    if any(not one["coverage"] for one in promises):
         title += ". A dash means no promise"
-    print_table(title, ["precision", "coverage", "precision_given"], rows)
+    print_table(title, header, rows)
 
 
 def _print_pairs(values: dict[str, Any]) -> None:

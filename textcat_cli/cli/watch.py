@@ -92,8 +92,10 @@ def _print_drift(found: "Drift") -> None:
         rows = ([name, *shares.values()] for name, shares in found.mix.items())
         print_table("The mix of known categories has changed", ["category", "before", "now"], rows)
     expected = [[f"{one.precision or 'none'}", *astuple(one)[1:]] for one in found.expected]
-    header = ["precision", "coverage", "precision_given"]
-    print_table("What to expect of --precision now, as an estimate", header, expected)
+    header = ["precision", "coverage", "precision_given", "level"]
+    shown = slice(None if found.expected[0].level else -1)
+    title = "What to expect of --precision now, as an estimate"
+    print_table(title, header[shown], (row[shown] for row in expected))
     judged = f"the {found.judged:,} documents judged (p = {found.p:.2g})"
     if found.drifted:
         print_wrapped(

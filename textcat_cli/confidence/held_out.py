@@ -9,9 +9,10 @@ from textcat_cli.arrays import Flags, Floats, Indices
 from textcat_cli.confidence.calibration import Calibration, cross_fitted_probabilities
 from textcat_cli.confidence.familiarity import Familiarity, KnownWords
 from textcat_cli.confidence.novelty import Yardstick
-from textcat_cli.confidence.promise import Evidence, labels_needed
+from textcat_cli.confidence.promise import Evidence, LevelEvidence, labels_needed
 from textcat_cli.confidence.shares import Sample
 from textcat_cli.errors import TextcatError, counted
+from textcat_cli.levels import Tree
 from textcat_cli.methods.decision import DecisionRule
 
 BINS = 15
@@ -58,10 +59,14 @@ class Reliability:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """`reliability` is that of each document's best label; `evidence` is what promises rest on."""
+    """`reliability` is that of each document's best label; `evidence` is what promises rest on.
+
+    Where categories have `levels`, `evidence` is that of the top one.
+    """
 
     reliability: Reliability
     evidence: Evidence
+    levels: LevelEvidence | None = None
 
 
 def calibrate(
@@ -71,6 +76,7 @@ def calibrate(
     rule: DecisionRule,
     familiarity: Familiarity,
     groups: Indices,
+    tree: Tree | None = None,
 ) -> tuple[Calibration, HeldOut]:
     """The calibration that all held-out documents give, and a cross-fitted trial of it."""
     calibration = Calibration.fit(scores, truth, rule.exclusive, familiarity)
@@ -78,11 +84,19 @@ def calibrate(
     crossed = rule.combine([crossed])  # no child is likelier than its parent
     probabilities = rule.combine([calibration.probabilities(scores, familiarity)])
     best = np.arange(len(scores)), best_columns(scores, assigned)
-    trusted = calibration.vouches_for(familiarity)
-    return calibration, HeldOut(
-        Reliability.of(crossed[best], truth[best]),
-        Evidence.of(probabilities, assigned & trusted[:, None], truth, crossed, groups),
+    reliability = Reliability.of(crossed[best], truth[best])
+    assigned = assigned & calibration.vouches_for(familiarity)[:, None]
+    if not tree:
+        evidence = Evidence.of(probabilities, assigned, truth, crossed, groups)
+        return calibration, HeldOut(reliability, evidence)
+    levels = LevelEvidence(
+        tree.along(assigned, probabilities),
+        tree.along(assigned, assigned) > 0,
+        tree.along(assigned, truth) > 0,
+        tree.along(assigned, crossed),
+        groups,
     )
+    return calibration, HeldOut(reliability, levels.at(0), levels)
 
 
 def best_columns(scores: Floats, assigned: Flags) -> Indices:

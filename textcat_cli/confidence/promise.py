@@ -12,6 +12,7 @@ This is Wiens's fallback procedure, and keeps the chance of any false promise wi
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import betainc
@@ -134,6 +135,42 @@ class Evidence:
         steps = np.searchsorted(np.maximum.accumulate(self.worth), starts)
         steps = np.minimum(steps, len(self.given) - 1)
         return np.bincount(steps, minlength=len(self.given)) * RISK / len(starts)
+
+
+@dataclass(frozen=True, eq=False)
+class LevelEvidence:
+    """How held-out documents fared at each level. All but `groups` are documents × levels.
+
+    The tables are as for `Evidence.of`, but hold only the category on the predicted path.
+    """
+
+    probabilities: Floats
+    assigned: Flags
+    right: Flags
+    crossed: Floats
+    groups: Indices
+
+    def at(self, level: int, kept: Flags | bool = True) -> Evidence:
+        """The evidence of one level, for the documents that are `kept`."""
+        own, assigned = np.s_[:, [level]], (self.assigned[:, level] & kept)[:, None]
+        return Evidence.of(
+            self.probabilities[own], assigned, self.right[own], self.crossed[own], self.groups
+        )
+
+
+@lru_cache(maxsize=32)  # a service asks again with every request
+def level_promises(evidence: LevelEvidence, precision: float) -> list[Promise | None]:
+    """A child is given only with its parent, so it is tested only on those documents."""
+    promises, kept = [], np.ones(len(evidence.groups), bool)
+    for level, probabilities in enumerate(evidence.probabilities.T):
+        promises.append(evidence.at(level, kept).promise(precision))
+        kept &= probabilities >= thresholds(promises)[-1]
+    return promises
+
+
+def thresholds(promises: list[Promise | None]) -> Floats:
+    """Where there is no promise, no probability is high enough."""
+    return np.array([one.threshold if one else np.inf for one in promises])
 
 
 def _effective_sizes(owners: Indices, earlier: Indices, hits: Flags) -> Floats:

@@ -4,6 +4,7 @@ With no labels, the correction assumes that only the mix of categories has chang
 (label shift). With labels on a random sample it assumes nothing of the model.
 """
 
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, fields
 from typing import Any, Self
 
@@ -78,6 +79,12 @@ class Estimate(_Sums):
         totals = (np.broadcast_to(one, self.best.shape) for one in astuple(self)[2:])
         resized = (np.pad(one, (0, categories))[:categories] for one in totals)
         return Estimate(self.weight, self.squares, *resized)
+
+    def pooled(self, add: Callable[[Floats], Floats]) -> "Estimate":
+        """For sums of categories, which `add` makes. Their errors are taken to be independent."""
+        best, unbiased, variance, deviation = np.broadcast_arrays(*astuple(self)[2:])
+        sums = add(best), add(unbiased), add(variance), np.sqrt(add(deviation**2))
+        return Estimate(self.weight, self.squares, *sums)
 
     def shares(self, exclusive: bool) -> tuple[Floats, Floats, Floats]:
         """The shares, and the low and high ends of their 95% intervals.

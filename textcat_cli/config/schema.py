@@ -63,6 +63,8 @@ def read_config(root: Keys, name: str, folder: Path) -> Config:
     corpus = read_corpus(root["corpus"], folder)
     categories = _read_categories(root.get("categories", Text("all")))
     parents = _read_parents(root.get("parents", Keys()))
+    if parents and corpus.label_columns[1:]:  # the config's own hierarchy holds
+        corpus = corpus.model_copy(update={"levels": False})
     scalars = {
         key: checked(root[key], key, setting.adapter) if key in root else setting.default
         for key, setting in SCALARS.items()

@@ -62,7 +62,8 @@ def apply_corrections(parts: Parts, options: CorpusOptions) -> None:
     negative = options.unlabelled == "negative"
     erased = {d for d, labels in corrected.items() if not labels and not negative}
     for part in parts.values() if corrected else ():
-        part[:] = [replace(d, labels=corrected.get(d, d.labels)) for d in part if d not in erased]
+        kept = (d for d in part if d not in erased)
+        part[:] = [replace(d, labels=corrected[d], steps=()) if d in corrected else d for d in kept]
     if erased:
         warn(f"left out {counted(len(erased), 'document')} whose label the corrections erase.")
 

@@ -98,6 +98,8 @@ class Dataset:
         cls, corpus: Corpus, wanted: Categories, options: CorpusOptions, refit: bool, seed: int
     ) -> "Dataset":
         documents, splitter = corpus.train + corpus.validation + corpus.test, corpus.splitter
+        if corpus.given.levels:
+            _check_levels(corpus, wanted)
         categories = choose_categories(corpus, wanted)
         labels = label_table([document.labels for document in documents], categories)
         train, validation, test = np.split(
@@ -150,6 +152,18 @@ class Dataset:
             if empty and not (self.codebook and part == "training"):
                 outcome = "have nothing to learn from" if part == "training" else "score 0 there"
                 warn(f"categories with no {part} documents {outcome}: {some(empty)}")
+
+
+def _check_levels(corpus: Corpus, wanted: Categories) -> None:
+    negatives = not all(document.labels for document in corpus.train + corpus.validation)
+    clashes = {"`categories`": wanted != "all", "a codebook": corpus.given.codebook}
+    for what, clash in (clashes | {"`unlabelled: negative`": negatives}).items():
+        if clash:
+            raise ConfigError(
+                f"the labels are levels ({some(corpus.given.levels)}), so each document gets one "
+                f"path, and {what} does not apply. Leave it out or, to learn parents and children "
+                "as separate labels, add `--set corpus.levels=false`."
+            )
 
 
 def _evidence(corpus: Corpus, options: CorpusOptions) -> tuple[Indices, Flags]:

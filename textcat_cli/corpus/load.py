@@ -17,6 +17,7 @@ from textcat_cli.corpus.labels import LabelReader, check_rename, renamed
 from textcat_cli.corpus.layout import Documents, Labels, Layout
 from textcat_cli.corpus.options import FILE_KEYS, FORMATS, NONE, BuiltIn, CorpusOptions
 from textcat_cli.corpus.parts import HELD_OUT, Corpus, divide
+from textcat_cli.corpus.paths import with_paths
 from textcat_cli.corpus.reading import detect, prepared, read, try_read
 from textcat_cli.corpus.records import HEAD_ROWS, PARTS, ColumnNames, Document, Given, Parts, Record
 from textcat_cli.corpus.spoilers import check_corpus, check_texts
@@ -38,7 +39,7 @@ def load_corpus(options: CorpusOptions, seed: int) -> Corpus:
     if options.name:
         return divide(_built_in(options.name, options), options, seed)
     reader = options.reader or CorpusReader(options)
-    corpus = divide(reader(), options, seed)
+    corpus = divide(with_paths(reader(), options), options, seed)
     check_corpus(corpus, options)
     return corpus
 

@@ -105,6 +105,7 @@ class CorpusOptions(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
     codebook: Path | None = None
     text: Annotated[tuple[str, ...], _ONE_OR_SEVERAL] | None = None
     labels: str | tuple[str, ...] | None = Field(None, union_mode="left_to_right")
+    levels: bool | None = None
     id: str | None = None
     label_separator: str | None = None
     label_prefix: str | None = Field(None, pattern=r"^\S+$")
@@ -250,7 +251,7 @@ class CorpusOptions(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
             )
         if self.name and len(self.paths) > 1:
             raise ValueError(f"`name: {self.name}` takes one `path`: that of its copy")
-        keys = (*FILE_KEYS, "format", "label_names", "markup", "codebook")
+        keys = (*FILE_KEYS, "format", "label_names", "markup", "codebook", "levels")
         needless = [key for key in keys if getattr(self, key) is not None]
         needless += [key for key in ("group", "time") if getattr(self, key) not in (None, NONE)]
         for part in ("validation", "test"):

@@ -106,6 +106,8 @@ def divide(source: Given, options: CorpusOptions, seed: int) -> Corpus:
     )
     drawn = frozenset(part for part, share in zip(HELD_OUT, shares, strict=True) if share)
     how = _how(bool(drawn or options.folds), groups, times, relatives, bool(search))
+    if source.levels:
+        how += f" A document's label is its whole path: {' > '.join(source.levels)}."
     return Corpus(
         train,
         validation,

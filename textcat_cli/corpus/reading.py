@@ -144,6 +144,7 @@ def prepared(documents: Documents) -> Documents:
             return record
         documents.labels_seen.update(old.labels)
         labels = renamed(old.labels, rename)
-        return replace(record, document=replace(old, text=text, labels=labels))
+        steps = tuple("".join(renamed([step], rename)) for step in old.steps)
+        return replace(record, document=replace(old, text=text, labels=labels, steps=steps))
 
     return replace(documents, records=map(prepare, documents))

@@ -21,12 +21,21 @@ PART_NAMES: dict[str, Part] = {
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """`fields` maps a column's name to its cell, for columns that may hold a group or a date."""
+    """`fields` maps a column's name to its cell, for columns that may hold a group or a date.
+
+    Where several columns hold its labels, `steps` has each one's name, or "" if it is empty.
+    """
 
     id: str
     text: str
     labels: tuple[str, ...] = ()
     fields: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    steps: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its `labels`, but with a name twice if it is in two columns."""
+        return tuple(filter(None, self.steps)) or self.labels
 
 
 class Entry(NamedTuple):
@@ -64,6 +73,7 @@ class Given:
 
     `read_from` and `style` describe its first file. `pile` has the unlabelled documents.
     `learn_only` have labels, but are no fair sample of new documents, and so are never held out.
+    With `levels`, each document's one label is its path through them.
     """
 
     parts: Parts
@@ -72,3 +82,4 @@ class Given:
     codebook: Codebook = field(default_factory=dict)
     pile: list[Document] = field(default_factory=list)
     learn_only: list[Document] = field(default_factory=list)
+    levels: tuple[str, ...] = ()

@@ -67,6 +67,7 @@ class Experiment:
             exclusive=data.exclusive,
             key=corpus_key(self.corpus.fingerprint, data),
             split=self.corpus.how + _left_out(data),
+            levels=list(self.corpus.given.levels),
         )
 
 

@@ -34,6 +34,7 @@ class CorpusEntry(BaseModel):
     counts: dict[str, list[int]]
     exclusive: bool
     split: str = ""
+    levels: list[str] = []
     key: str
 
 

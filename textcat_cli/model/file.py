@@ -22,7 +22,7 @@ from textcat_cli.confidence.calibration import Calibration, OneLabel, SeveralLab
 from textcat_cli.confidence.familiarity import KnownWords
 from textcat_cli.confidence.held_out import Confidence, HeldOut, Reliability
 from textcat_cli.confidence.novelty import Yardstick
-from textcat_cli.confidence.promise import Evidence
+from textcat_cli.confidence.promise import Evidence, LevelEvidence
 from textcat_cli.confidence.shares import Sample
 from textcat_cli.encoders import frozen  # noqa: F401 - registers `frozen_encoder`
 from textcat_cli.errors import ConfigError, DataError
@@ -31,6 +31,7 @@ from textcat_cli.features.reduction import SVDStep
 from textcat_cli.features.representation import REPRESENTATIONS
 from textcat_cli.features.weighting import WeightingStep
 from textcat_cli.files import made_from, privacy_of, replacing
+from textcat_cli.levels import Tree
 from textcat_cli.methods.base import METHODS, CategoryGroup, Member, MethodMember
 from textcat_cli.methods.decision import DecisionRule
 from textcat_cli.methods.vectors import FittedPipeline, FittedSpace, VectorMember, joined
@@ -51,7 +52,7 @@ _DAMAGE = (
 _ORIGIN = (
     *("cell", "settings", "documents", "validation", "weights"),
     *("left_out", "reading", "columns", "suffix", "versions", "source", "select_by"),
-    *("split", "standing", "prose", "pile", "labels_for_a_score"),
+    *("split", "standing", "prose", "pile", "labels_for_a_score", "level_scores"),
 )
 # The keys of each part of a model's confidence, in the order of its class's arguments.
 _CONFIDENCE: dict[Any, tuple[str, ...]] = {
@@ -59,6 +60,7 @@ _CONFIDENCE: dict[Any, tuple[str, ...]] = {
     SeveralLabels: ("coefficients", "bend", "base_rates"),
     Reliability: ("labels", "confidence", "right"),
     Evidence: ("documents", "thresholds", "given", "right", "covered", "worth", "independent"),
+    LevelEvidence: ("probabilities", "assigned", "right", "crossed", "groups"),
     Sample: ("odds", "truth", "groups"),
     Yardstick: ("centre", "profiles", "usual", "spread", "fits"),
 }
@@ -209,7 +211,8 @@ def _write_model(model: ModelParts, archive: Archive) -> Record:
     origin = model.origin.model_dump(mode="json")
     return {
         "format": CURRENT_FORMAT["model"],
-        "categories": model.categories,
+        "categories": model.tree.paths if model.tree else model.categories,
+        "levels": model.tree.levels if model.tree else [],
         "origin": {key: origin[key] for key in _ORIGIN},
         "rule": {
             "thresholds": archive.put(model.rule.thresholds),
@@ -238,8 +241,9 @@ def _read_model(archive: Archive) -> ModelParts:
     named = isinstance(categories, list) and all(isinstance(name, str) for name in categories)
     if not named or len(set(categories)) < len(categories):
         raise ValueError("its categories are not a list of different names")
+    tree = Tree(record["levels"], categories) if record["levels"] else None
     return ModelParts(
-        tuple(categories),
+        tree.categories if tree else tuple(categories),
         tuple(_read_member(member, archive) for member in record["members"]),
         DecisionRule(
             archive.get(rule["thresholds"]),
@@ -253,6 +257,7 @@ def _read_model(archive: Archive) -> ModelParts:
         learned and LearnedTexts(archive.get(learned)),
         Traces(Pieces(traces["pieces"], traces["words"]), traces["keys"]) if traces else None,
         privacy_of(Path(archive.path)),
+        tree,
     )
 
 
@@ -345,6 +350,7 @@ def _write_confidence(confidence: Confidence, archive: Archive) -> dict[str, Any
         "words_by_crc": confidence.words.by_crc,
         "reliability": part(confidence.held_out.reliability),
         "evidence": part(confidence.held_out.evidence),
+        "levels": confidence.held_out.levels and part(confidence.held_out.levels),
         "sample": confidence.sample and part(confidence.sample),
         "yardstick": confidence.yardstick and part(confidence.yardstick),
     }
@@ -355,10 +361,11 @@ def _read_confidence(record: dict[str, Any], archive: Archive, exclusive: bool) 
         return kind(*(archive.get(record[name][key]) for key in _CONFIDENCE[kind]))
 
     curve = part(OneLabel if exclusive else SeveralLabels, "curve")
+    levels = record["levels"] and part(LevelEvidence, "levels")
     return Confidence(
         Calibration(curve, float(record["familiar_share"])),
         KnownWords(archive.get(record["words"]), record["words_by_crc"]),
-        HeldOut(part(Reliability, "reliability"), part(Evidence, "evidence")),
+        HeldOut(part(Reliability, "reliability"), part(Evidence, "evidence"), levels),
         record["sample"] and part(Sample, "sample"),
         record["yardstick"] and part(Yardstick, "yardstick"),
     )

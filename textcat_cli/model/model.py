@@ -1,6 +1,8 @@
 """`Model`, which labels new texts and describes itself."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,12 +11,21 @@ import numpy as np
 from textcat_cli.arrays import Flags, Floats
 from textcat_cli.confidence.held_out import Confidence
 from textcat_cli.confidence.novelty import Yardstick
+from textcat_cli.confidence.promise import Promise, level_promises, thresholds
 from textcat_cli.confidence.shares import Sample
-from textcat_cli.errors import ConfigError, DataError, counted, some
+from textcat_cli.errors import ConfigError, DataError, counted, some, warn
+from textcat_cli.levels import Tree
 from textcat_cli.methods.vectors import VectorMember
 from textcat_cli.model.file import opened_model, save_model
 from textcat_cli.model.parts import LearnedTexts, ModelParts
-from textcat_cli.model.predictions import Assessment, Explanation, Prediction, explain
+from textcat_cli.model.predictions import (
+    Assessment,
+    Explanation,
+    PathAssessment,
+    Prediction,
+    Threshold,
+    explain,
+)
 from textcat_cli.notebook import html_table
 from textcat_cli.texts.markup import without_markup
 
@@ -71,6 +82,10 @@ class Model(ModelParts):
 
     def assess(self, texts: Sequence[str], *, confidence: bool = False) -> Assessment:
         """One batch of texts, as arrays. No text's result depends on the others."""
+        if self.tree:
+            return PathAssessment.of(
+                self.by_paths().assess(texts, confidence=confidence), self.tree
+            )
         texts = self._plain(texts)
         scored = [member.scores(texts, len(self.categories)) for member in self.members]
         scores = self.rule.combine([scores for scores, _ in scored])
@@ -83,10 +98,15 @@ class Model(ModelParts):
         probabilities = self.rule.combine([probabilities])  # no child is likelier than its parent
         return Assessment(scores, assigned, assigned, unknown, probabilities, trusted)
 
-    def threshold(self, precision: float | None) -> float | None:
+    def by_paths(self) -> "Model":
+        """The model as it was learned. With levels, each whole path is one of its categories."""
+        return replace(self, categories=self.tree.paths, tree=None) if self.tree else self
+
+    def threshold(self, precision: float | None) -> Threshold | None:
         """The lowest probability that a label may have, if `precision` is to be kept.
 
-        It raises a `NoPromiseError` where that precision cannot be promised.
+        It raises a `NoPromiseError` where that precision cannot be promised. With levels, that is
+        only so for the top one: a lower one that has no promise is never given.
         """
         if precision is None:
             return None
@@ -95,7 +115,23 @@ class Model(ModelParts):
                 f"--precision {precision:g}: give a share between 0 and 1, as in 0.95 for 95%. "
                 "No number of held-out documents can promise 1."
             )
-        return self.calibrated().threshold(precision, self.origin.documents)
+        threshold = self.calibrated().threshold(precision, self.origin.documents)
+        if not self.tree:
+            return threshold
+        if None in (promises := self.promises(precision)):
+            warn(
+                f"a precision of {precision:g} cannot be promised for "
+                f"{self.tree.levels[promises.index(None)]!r}, so only its parents are given. "
+                "`textcat info` shows what each level can promise."
+            )
+        return np.take(thresholds(promises), self.tree.depths)
+
+    def promises(self, precision: float) -> list[Promise | None]:
+        """One for each level, or None where it cannot be made. Plain categories are one level."""
+        held_out = self.calibrated().held_out
+        if held_out.levels:
+            return level_promises(held_out.levels, precision)
+        return [held_out.evidence.promise(precision)]
 
     def calibrated(self) -> Confidence:
         """The model's `confidence`, or an error that says how to get one."""
@@ -125,7 +161,11 @@ class Model(ModelParts):
     def explain(self, text: str, labels: Iterable[str] | None = None) -> Explanation:
         """Why `text` got `labels`, by default those that it is given."""
         labels = self.predict([text])[0] if labels is None else labels
+        labels = self.tree.categories_of(labels) if self.tree else labels
         columns = {label: self.categories.index(label) for label in labels}
+        if self.tree:  # a category has the score of its best path, and so that path's reasons
+            score, paths = self.by_paths().assess([text]).scores.item, self.tree.paths_through
+            columns = {label: max(paths[column], key=score) for label, column in columns.items()}
         return explain(self.members, self.examples, self._plain([text])[0], columns)
 
     def _plain(self, texts: Sequence[str]) -> list[str]:
@@ -148,9 +188,23 @@ class Model(ModelParts):
             "beats_baseline": standing and standing.beats_baseline,
             "never_predicted": standing and standing.never_predicted,
             "categories": list(self.categories),
-            "one_label": self.rule.exclusive,
+            "one_label": self.rule.exclusive and not self.tree,
             **_promises(self.confidence, self._why_no_confidence()),
+            **({"levels": self._levels(self.tree)} if self.tree else {}),
         }
+
+    def _levels(self, tree: Tree) -> list[dict[str, Any]]:
+        """Each level's categories, its scores on validation, and what it can promise."""
+        asked = [one["precision"] for one in _promises(self.confidence, "")["coverage"]]
+        return [
+            {
+                "level": name,
+                "categories": list(compress(tree.categories, tree.depths == depth)),
+                **next(iter(self.origin.level_scores[depth:]), {}),
+                "coverage": [_coverage(one, self.promises(one)[depth]) for one in asked],
+            }
+            for depth, name in enumerate(tree.levels)
+        ]
 
     def save(self, path: str | Path) -> None:
         """Write the one file that `textcat predict` and `load_model` open."""
@@ -167,7 +221,9 @@ def load_model(path: str | Path) -> Model:
     """Open a model that `train` saved."""
     with opened_model(path) as parts:
         model = Model(**vars(parts))
-        _try_out(model)
+        _try_out(model.by_paths())
+        if model.tree:
+            model.info()  # tries out each level's evidence
     return model
 
 
@@ -230,15 +286,16 @@ def _promises(confidence: Confidence | None, why_none: str) -> dict[str, Any]:
     return {
         "held_out": evidence.documents,
         "calibration_error": confidence.held_out.reliability.calibration_error,
-        "coverage": [
-            {
-                "precision": precision,
-                "coverage": promise.coverage if promise else 0.0,
-                "precision_given": promise.observed if promise else None,
-                "threshold": promise.threshold if promise else None,
-            }
-            for precision, promise in found.items()
-        ],
+        "coverage": [_coverage(precision, promise) for precision, promise in found.items()],
+    }
+
+
+def _coverage(precision: float, promise: Promise | None) -> dict[str, Any]:
+    return {
+        "precision": precision,
+        "coverage": promise.coverage if promise else 0.0,
+        "precision_given": promise.observed if promise else None,
+        "threshold": promise.threshold if promise else None,
     }
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from textcat_cli.arrays import Flags
 from textcat_cli.confidence.held_out import Confidence
 from textcat_cli.files import Privacy
+from textcat_cli.levels import Tree
 from textcat_cli.methods.base import Member
 from textcat_cli.methods.decision import DecisionRule
 from textcat_cli.metrics.scoring import ScoreName
@@ -65,6 +66,7 @@ class Origin(BaseModel):
     `prose` says whether its texts were running words, and not codes or single words.
     It learned from so many labelled `documents`, and from a `pile` of so many unlabelled ones.
     With a codebook and no validation part, `labels_for_a_score` is how many would have made one.
+    Where categories have levels, `level_scores` has each one's on validation.
     """
 
     cell: str
@@ -84,6 +86,7 @@ class Origin(BaseModel):
     prose: bool | None = None
     pile: int = 0
     labels_for_a_score: int = 0
+    level_scores: list[dict[str, Any]] = []
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,6 +96,7 @@ class ModelParts:
     `learned` recognises its training documents, and `traces` their relatives; earlier releases did
     not keep them. A model that was trained without validation documents has no `confidence`.
     `privacy` is that of its documents, or of the file that it was opened from. It is not stored.
+    With a `tree`, `categories` are its parents and children, and the other parts go by its paths.
     """
 
     categories: tuple[str, ...]
@@ -104,3 +108,4 @@ class ModelParts:
     learned: LearnedTexts | None = None
     traces: Traces | None = None
     privacy: Privacy = frozenset()
+    tree: Tree | None = None

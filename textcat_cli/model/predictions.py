@@ -3,21 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from textcat_cli.arrays import Flags, Floats, Indices
 from textcat_cli.confidence.held_out import best_columns
+from textcat_cli.levels import Tree
 from textcat_cli.methods.base import Member
 from textcat_cli.model.parts import Example
 
 DIGITS = 6
 MOST_TERMS, MOST_NEIGHBOURS = 5, 3  # in an explanation
+# The lowest probability that a label may have: one for all categories, or one for each.
+Threshold = float | Floats
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`labels` are best first; `scores` has every category, from 0 to 1.
+    """`labels` are best first, or a path from the top; `scores` has every category, from 0 to 1.
 
     On request: `confidence` is the probability that the best label is right, even if it was
     withheld; `probabilities` has every category; `top` lists the likeliest. `unknown` says that
@@ -64,7 +68,7 @@ class Assessment:
     def confidence(self) -> Floats:
         return self.probabilities[self.best_labels()]
 
-    def withholding(self, min_score: float, min_probability: float | None) -> "Assessment":
+    def withholding(self, min_score: float, min_probability: Threshold | None) -> Self:
         given = self.given & (self.scores >= min_score - 10**-DIGITS)
         if min_probability is not None:
             assert self.trusted is not None
@@ -107,6 +111,43 @@ class Assessment:
                 [names[column] for column in likeliest[row]] if top else None,
                 bool(self.unknown[row]),
             )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PathAssessment(Assessment):
+    """Its columns are the parents and children of a `tree`.
+
+    A parent has the score of its best path, and the sum of its paths' probabilities.
+    """
+
+    tree: Tree
+
+    @classmethod
+    def of(cls, paths: Assessment, tree: Tree) -> Self:
+        scores, assigned = tree.pooled(paths.scores), tree.pooled(paths.assigned)
+        sums = None if paths.calibrated is None else tree.pooled(paths.calibrated, np.add)
+        return cls(scores, assigned, assigned, paths.unknown, sums, paths.trusted, tree=tree)
+
+    def withholding(self, min_score: float, min_probability: Threshold | None) -> Self:
+        """A child is withheld with its parent."""
+        given = super().withholding(min_score, min_probability).given
+        for _ in self.tree.levels[1:]:
+            given &= given[:, self.tree.parents]
+        return replace(self, given=given)
+
+    def best_labels(self) -> tuple[Indices, Indices]:
+        """The last step of each path: of what is given, else of what is withheld."""
+        labels = np.where(self.given.any(axis=1, keepdims=True), self.given, self.assigned)
+        return np.arange(len(labels)), (labels * (self.tree.depths + 1)).argmax(axis=1)
+
+    def labels(self, names: Sequence[str]) -> list[list[str]]:
+        """Each text's path, parent first, in the names of the training file."""
+        return super().labels(self.tree.own_names)
+
+    def likeliest(self, count: int) -> Indices:
+        """Only categories with no children compete, since a parent would outrank its own."""
+        order = super().likeliest(count and len(self.tree.categories))
+        return order[self.tree.childless[order]].reshape(len(order), -1)[:, :count]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from textcat_cli.errors import TextcatError
 from textcat_cli.experiment.computation import Computation, FailedCell
 from textcat_cli.experiment.experiment import Experiment
 from textcat_cli.experiment.results import Run
+from textcat_cli.levels import Tree
 from textcat_cli.methods.decision import DecisionRule
 from textcat_cli.methods.recipes import Cell, Place
 from textcat_cli.splitting import Fold
@@ -29,9 +30,14 @@ CELLS_FOR_SECOND_FOLD = 4
 
 
 def learn_confidence(
-    experiment: Experiment, run: Run, cell: Cell, rule: DecisionRule, computation: Computation
+    experiment: Experiment,
+    run: Run,
+    cell: Cell,
+    rule: DecisionRule,
+    tree: Tree | None,
+    computation: Computation,
 ) -> Confidence | None:
-    """`rule` is the model's. None if there are no validation documents to learn from."""
+    """`rule` and `tree` are the model's. None without validation documents to learn from."""
     data, work = experiment.dataset, computation.work
     if "validation" not in data.splits:
         return None
@@ -60,7 +66,9 @@ def learn_confidence(
     words, familiarity = learn_words(texts, relatives.groups)
     scores, familiarity = scores[rows], familiarity[places]
     truth, groups = data.labels[places, columns], data.groups[places]
-    calibration, held_out = calibrate(scores, truth, assigned[rows], rule, familiarity, groups)
+    calibration, held_out = calibrate(
+        scores, truth, assigned[rows], rule, familiarity, groups, tree
+    )
 
     sample = Sample.of(
         rule.combine([calibration.probabilities(scores, familiarity)]), truth, groups

@@ -4,6 +4,7 @@ import heapq
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +12,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from textcat_cli.arrays import Floats
+from textcat_cli.confidence.promise import thresholds
 from textcat_cli.confidence.shares import Corrector, Moments, Z
 from textcat_cli.corpus.groups_and_times import group_names
 from textcat_cli.corpus.records import Document
 from textcat_cli.errors import DataError, counted, warn
 from textcat_cli.model.model import COMMON_PRECISIONS, Model, batches
-from textcat_cli.model.predictions import Assessment
+from textcat_cli.model.predictions import Assessment, PathAssessment
 from textcat_cli.texts.relatives import find_relatives
 from textcat_cli.work import Progress, quiet
 from textcat_cli.workflows.inputs import open_new
@@ -33,11 +35,15 @@ LEAST_CHANGE = 0.1
 
 @dataclass(frozen=True)
 class Expected:
-    """What `predict --precision` should give now. A `precision` of None stands for all labels."""
+    """What `predict --precision` should give now. A `precision` of None stands for all labels.
+
+    `level` is None unless the categories have levels.
+    """
 
     precision: float | None
     coverage: float
     precision_given: float | None
+    level: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,8 @@ def drift(
     column = next(iter(model.origin.columns.get("group", ())), None)
     texts, names = [document.text for document in documents], group_names(documents, column)
     progress("Comparing", None)
-    found = Assessment.joined([model.assess(some, confidence=True) for some in batches(texts, len)])
+    flat = model.by_paths()
+    found = Assessment.joined([flat.assess(some, confidence=True) for some in batches(texts, len)])
     confidence = model.calibrated()
     familiar = confidence.calibration.trust(confidence.words.familiarity(texts)) == 1
     corrector = Corrector(sample, model.rule.exclusive)
@@ -84,7 +91,7 @@ def drift(
 
         probabilities = probabilities * (1 - unfamiliar[:, None])
         topics = new_topics(texts, unfamiliar)
-    mix, expected = _changed_mix(model, corrector, found), _expected(model, found, probabilities)
+    mix, expected = _changed_mix(flat, corrector, found), _expected(model, found, probabilities)
     return Drift(verdict.drifted, verdict.p, total, len(texts), share, mix, expected, topics)
 
 
@@ -138,10 +145,17 @@ def _changed_mix(model: Model, corrector: Corrector, found: Assessment) -> dict[
 
 def _expected(model: Model, found: Assessment, probabilities: Floats) -> list[Expected]:
     """The precision of some labels is the mean of their `probabilities`."""
-    evidence, expected = model.calibrated().held_out.evidence, []
-    for promise in [None, *filter(None, map(evidence.promise, COMMON_PRECISIONS))]:
-        given = found.withholding(0, promise.threshold).given if promise else found.given
+    levels: Sequence[str | None] = [None]
+    depths, expected = np.zeros(len(model.categories), int), []
+    if tree := model.tree:
+        found, probabilities = PathAssessment.of(found, tree), tree.pooled(probabilities, np.add)
+        levels, depths = tree.levels, tree.depths
+    for (depth, level), precision in product(enumerate(levels), [None, *COMMON_PRECISIONS]):
+        promises = model.promises(precision) if precision else []
+        if precision and not promises[depth]:
+            continue
+        lowest = thresholds(promises)[depths] if precision else None
+        given = found.withholding(0, lowest).given & (depths == depth)
         right = float(probabilities[given].mean()) if given.any() else None
-        precision = promise.precision if promise else None
-        expected.append(Expected(precision, float(given.any(axis=1).mean()), right))
+        expected.append(Expected(precision, float(given.any(axis=1).mean()), right, level))
     return expected

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from itertools import chain, compress, product
+from itertools import chain, compress, product, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from textcat_cli.metrics.significance import Comparison, compare
 from textcat_cli.metrics.standing import Standing
 from textcat_cli.model.file import is_model
 from textcat_cli.model.model import Model, batches, load_model
+from textcat_cli.model.predictions import Assessment
 from textcat_cli.tables import is_table, open_table
 from textcat_cli.tables.table import TableOptions
 from textcat_cli.tables.typed_labels import hand_out, spare_typed_labels
@@ -110,7 +111,9 @@ def evaluate(
         answerers: list[_Answerer] = [
             _ModelAnswerer(side, outcomes.spellings, None if place else precision)
             if isinstance(side, Model)
-            else PredictionTable(side, source, everything, held, outcomes.first_categories)
+            else PredictionTable(
+                side, source, everything, held, outcomes.first_categories, outcomes.tree
+            )
             for place, side in enumerate(sides)
         ]
         for batch in batches(held or documents, lambda document: len(document.text)):
@@ -147,7 +150,7 @@ class _ModelAnswerer:
     """A model's answers, with a record of how sure it was of them."""
 
     def __init__(self, model: Model, spellings: Spellings, precision: float | None) -> None:
-        self.model, self.exclusive = model, model.rule.exclusive
+        self.model, self.exclusive = model, model.rule.exclusive and not model.tree
         self.categories = [*map(spellings.of, model.categories)]
         self.reliability = Reliability.of(np.empty(0), np.empty(0, bool))
         self.sure: list[Sequence[str]] = []  # the labels whose probability reaches `threshold`
@@ -164,9 +167,13 @@ class _ModelAnswerer:
             best = found.best_labels()
             self.reliability += Reliability.of(found.probabilities[best], truth[best])
         if self.threshold is not None:
-            self.sure += found.withholding(0, self.threshold).labels(self.categories)
+            self.sure += self._labels(found.withholding(0, self.threshold))
         scores = found.scores.max(axis=1).round(6).tolist()
-        return list(zip(found.labels(self.categories), scores, strict=True))
+        return list(zip(self._labels(found), scores, strict=True))
+
+    def _labels(self, found: Assessment) -> list[list[str]]:
+        """Under their categories' names, which tell children of the same name apart."""
+        return Assessment.labels(found, self.categories)
 
 
 # What is scored has `categories`, and `answers` each document with its labels and any score for
@@ -191,6 +198,7 @@ class _Outcomes:
         self.models, self.options, self.include_learned = models, options, include_learned
         origin = models[0].origin if models else None
         self.first_categories = models[0].categories if models else ()
+        self.tree = models[0].tree if models else None
         self.left_out = origin.left_out if origin else []
         self.select_by = origin.select_by if origin else "micro_f1"
         self.weights = origin.weights if origin else None
@@ -219,7 +227,8 @@ class _Outcomes:
                 known |= model.has_learned([document.text for document in batch])
             total, self.learned = total + len(batch), self.learned + int(known.sum())
             for document in compress(batch, ~known):
-                yield replace(document, labels=self.spellings.of_each(document.labels))
+                labels = self.tree.categories_of(document.names) if self.tree else document.labels
+                yield replace(document, labels=self.spellings.of_each(labels))
         if self.learned == total:
             who = "one of the models" if self.models[1:] else "the model"
             raise DataError(
@@ -238,7 +247,10 @@ class _Outcomes:
             true = {label for label in document.labels if label in known or not self.left_out}
             if true != set(given):
                 missed, added = sorted(true - set(given)), sorted(set(given) - true)
-                self.confusions.update(product(missed or NO_LABEL, added or NO_LABEL))
+                pairs: Iterable[Any] = product(missed or NO_LABEL, added or NO_LABEL)
+                if self.tree:  # a parent is confused with a parent, and a child with a child
+                    pairs = ((a, b) for a, b in zip_longest(document.labels, given) if a != b)
+                self.confusions.update(pairs)
                 if write:
                     cells = joined(document.labels), joined(given)
                     write([document.id, document.text, *cells, score])
@@ -311,12 +323,16 @@ class _Outcomes:
         if isinstance(side, _ModelAnswerer) and side.threshold is not None:
             given = label_table(side.sure, categories)
             covered, right = given.any(axis=1), given & truth
-            scores |= _of_sure_labels(given, truth)
+            scores |= self._of_sure_labels(given, truth)
             # A label that the model does not know has no coverage.
             support = tally.support * np.isin(categories, side.categories)
             columns["coverage"] = [*map(_share, truth[covered].sum(axis=0), support)]
             columns["precision_given"] = [*map(_share, right.sum(axis=0), given.sum(axis=0))]
         details: dict[str, Any] = {}
+        if self.tree:
+            levels = details["levels"] = self.tree.scores(truth, ours)
+            for depth, sure in enumerate([] if given is None else self._by_level(given, truth)):
+                levels[depth] |= sure
         if other:
             test, compared = self._compare(side, other, categories)
             scores["difference"] = test.difference.value
@@ -336,7 +352,7 @@ class _Outcomes:
                 **{str(name): score for name, score in own.scores.items()},
                 "interval": list(own.intervals[self.select_by]) if value not in small else None,
                 "baseline": own.baselines[self.select_by],
-                **({} if given is None else _of_sure_labels(given[rows], truth[rows])),
+                **({} if given is None else self._of_sure_labels(given[rows], truth[rows])),
             }
         details["categories"] = {
             category: {name: column[row] for name, column in columns.items()}
@@ -347,6 +363,18 @@ class _Outcomes:
             for (label, predicted), count in self.confusions.most_common(MOST_CONFUSIONS)
         ]
         return Evaluation(scores, standing, self.learned, details)
+
+    def _by_level(self, given: Flags, truth: Flags) -> list[dict[str, float | None]]:
+        """The coverage and precision of the sure labels. Plain categories are one level."""
+        depths = self.tree.depths if self.tree else np.zeros(given.shape[1], int)
+        levels = [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
+        return [_of_sure_labels(given[:, columns], truth[:, columns]) for columns in levels]
+
+    def _of_sure_labels(self, given: Flags, truth: Flags) -> dict[str, float | None]:
+        """Each level has its own promise, so the precision is that of the worst."""
+        levels = self._by_level(given, truth)
+        precisions = (p for level in levels if (p := level["precision_given"]) is not None)
+        return levels[0] | {"precision_given": min(precisions, default=None)}
 
     def _compare(
         self, side: _Answerer, other: _Answerer, categories: list[str]

@@ -131,7 +131,8 @@ class Labeller:
         self.model, self.min_score, self.explain = model, min_score, explain
         self.threshold = model.threshold(precision)
         self.confidence = (confidence or precision is not None) and bool(model.calibrated())
-        self.top = min(top or 0, len(model.categories))
+        ranked = int(model.tree.childless.sum()) if model.tree else len(model.categories)
+        self.top = min(top or 0, ranked)
         # With terms, we run batches side by side. An encoder has its own threads, which we limit.
         only_terms = all(member.counts_terms for member in model.members)
         self._threads = min(jobs or os.cpu_count() or 1, MOST_THREADS) if only_terms else 1

@@ -10,6 +10,7 @@ from textcat_cli.corpus.labels import parse_cell, renamed
 from textcat_cli.corpus.layout import Documents, filled
 from textcat_cli.corpus.records import Document
 from textcat_cli.errors import DataError, counted, some, warn
+from textcat_cli.levels import Tree
 from textcat_cli.tables import open_table
 from textcat_cli.tables.table import TableOptions
 from textcat_cli.texts.markup import without_markup
@@ -25,7 +26,9 @@ class PredictionTable:
         documents: list[Document],
         scored: list[Document],
         known: Sequence[str],
+        tree: Tree | None,
     ) -> None:
+        self._tree = tree
         self.categories = [*known, *sorted({x for d in scored for x in d.labels} - {*known})]
         self._options, self._names = source.layout.options, {x: x for x in self.categories}
         self._by_key = {cell_key(name): name for name in self.categories}
@@ -64,7 +67,7 @@ class PredictionTable:
         for piece in filled(pieces):
             for name in [piece] if cell_key(piece) in self._by_key else renamed([piece], old):
                 labels.append(self._names.get(name) or self._by_key.get(cell_key(name), name))
-        return tuple(dict.fromkeys(labels))
+        return tuple(dict.fromkeys(self._tree.categories_of(labels) if self._tree else labels))
 
 
 def _cells_for(documents: list[Document], path: Path, source: Documents) -> dict[Document, str]:

@@ -76,7 +76,7 @@ def suggest(
             f"{left_out if len(fresh) < len(pool.records) else ''}. Ask for fewer."
         )
     texts = [record.document.text for record in fresh]
-    scores = _scores(model, texts, progress)
+    scores = _scores(model.by_paths(), texts, progress)
     progress("Choosing", None)
     places = choose(texts, scores, model.rule, count or min(DEFAULT_COUNT, len(fresh)))
     chosen = [fresh[place] for place in places]

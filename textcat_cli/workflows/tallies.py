@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
 from operator import add
 from pathlib import Path
@@ -25,6 +25,7 @@ from textcat_cli.corpus.false_labels import refuse_false_labels
 from textcat_cli.corpus.layout import Documents, look_ahead
 from textcat_cli.corpus.records import Record
 from textcat_cli.errors import DataError, counted, some, warn
+from textcat_cli.levels import Tree, path_label
 from textcat_cli.model.model import Model
 from textcat_cli.tables.table import is_spreadsheet_error
 from textcat_cli.texts.spellings import Spellings
@@ -107,6 +108,7 @@ class Tallies:
     """
 
     def __init__(self, model: Model, breakdown: Breakdown) -> None:
+        self.tree, model = model.tree, model.by_paths()
         self.model, self.breakdown = model, breakdown
         self.corrector = Corrector(model.held_out()[0], model.rule.exclusive)
         self.names, self.further = list(model.categories), (0, MOST_NEW_CATEGORIES + 1)
@@ -123,7 +125,7 @@ class Tallies:
         self.options, known = documents.layout.options, set(self.model.categories)
         named = documents.read_from.get("labels", ())
         self.label_places = [place for place, name in enumerate(documents.columns) if name in named]
-        first, records = look_ahead(documents.records)
+        first, records = look_ahead(map(self._with_path, documents.records))
         labels = [self.spellings.of(x) for record in first for x in _labels_of(record)]
         if foreign := len(labels) >= 10 and known.isdisjoint(labels) and not self.options.labels:
             shown, self.label_places = some(map(repr, dict.fromkeys(labels)), 3), []
@@ -134,6 +136,11 @@ class Tallies:
                 yield record.relabelled(self.spellings.of_each(own))
             else:
                 self.left_out["an empty text"] += 1
+
+    def _with_path(self, record: Record) -> Record:
+        if not (self.tree and _labels_of(record)):
+            return record
+        return record.relabelled((path_label(self.tree.path_of(record.document.names)),))
 
     def _has_label(self, record: Record) -> bool:
         """Where each category has a column, a row of zeros is labelled too."""
@@ -223,8 +230,14 @@ class Tallies:
         if documents < FEWEST_DOCUMENTS:
             return Counts(documents, {}, None)
         estimate = estimate.resized(len(self.names))
-        figures = np.array(estimate.shares(self.model.rule.exclusive)).T.tolist()
-        shares = {name: Share(*own) for name, own in zip(self.names, figures, strict=True)}
+        names, figures = self.names, np.array(estimate.shares(self.model.rule.exclusive))
+        if self.tree:  # a parent's share is the sum of its paths'
+            tree = Tree(self.tree.levels, self.names)
+            add_up = partial(tree.pooled, how=np.add)
+            share, (_, low, high) = add_up(figures[0]), estimate.pooled(add_up).shares(False)
+            names = list(tree.categories)
+            figures = np.array([share, np.minimum(low, share), np.maximum(high, share)])
+        shares = {name: Share(*own) for name, own in zip(names, figures.T.tolist(), strict=True)}
         return Counts(documents, shares, basis)
 
     def finish(self, path: Path) -> Counts:

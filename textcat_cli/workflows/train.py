@@ -21,6 +21,7 @@ from textcat_cli.experiment.results import Run, load_run
 from textcat_cli.experiment.runner import run_grid
 from textcat_cli.experiment.store import cell_key
 from textcat_cli.files import beside, check_output, made_from, protect_inputs
+from textcat_cli.levels import Tree
 from textcat_cli.methods.decision import DecisionRule
 from textcat_cli.methods.recipes import Cell
 from textcat_cli.methods.tasks import MODEL_FOLD
@@ -189,15 +190,22 @@ def fit_model(
     thresholds = run.cell(cell.id).stored.thresholds if run else rule.thresholds
     rule = replace(rule, thresholds=thresholds[:learned])
     training = [workload.training_documents(recipe, MODEL_FOLD) for recipe in cell.recipes]
+    origin, tree = _origin(experiment, run, cell, learned, len(training[0])), None
+    if levels := experiment.corpus.given.levels:
+        tree, origin.weights = Tree(levels, data.categories[:learned]), None
+        if run and "validation" in run.truth:
+            tables = run.truth["validation"], run.predictions(run.cell(cell.id), "validation")
+            origin.level_scores = tree.scores(*map(tree.pooled, tables))
     return Model(
-        data.categories[:learned],
+        tree.categories if tree else data.categories[:learned],
         tuple(members),
         rule,
         _examples(experiment) if cites else (),
-        _origin(experiment, run, cell, learned, len(training[0])),
-        learn_confidence(experiment, run, cell, rule, computation) if run else None,
+        origin,
+        learn_confidence(experiment, run, cell, rule, tree, computation) if run else None,
         LearnedTexts.of(workload.texts[row] for row in np.unique(np.concatenate(training))),
         experiment.corpus.traces,
+        tree=tree,
     )
 
 

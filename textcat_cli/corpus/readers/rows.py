@@ -120,8 +120,16 @@ class RowReader:
         set_aside = None
         for i, why in self._marks.items():
             set_aside = set_aside or why(str(values[i] or "").strip().casefold())
-        document = Document(given_id or str(number), text, labels, fields)
+        document = Document(given_id or str(number), text, labels, fields, self._steps(values))
         return Record(document, cells, part, set_aside=set_aside)
+
+    def _steps(self, values: Sequence[Any]) -> tuple[str, ...]:
+        """The name in each column of labels. A row with two in one cell is no path at all."""
+        if not self._hold_names or len(self._names) < 2:
+            return ()
+        cells = [self._reader.read(self._tidy(values[i]), "") for i in self._names]
+        several = any(names[1:] for names in cells)
+        return tuple("" if several else _as_text("".join(names), "") for names in cells)
 
     def _labels(self, values: Sequence[Any], where: str) -> Sequence[str]:
         if not self._columns.listed:

@@ -34,6 +34,8 @@ def of_winner(run: Run) -> Elements:
         "fitted on the others. A saved model also counts each text's unknown words, so "
         "“textcat info” may give slightly different figures."
     )
+    if run.manifest.corpus.levels:
+        yield "These figures are for whole paths. “textcat info” has each level's promise."
     yield _reliability(held_out.reliability)
     if len(held_out.evidence.given):
         promises = [held_out.evidence.promise(precision) for precision in COMMON_PRECISIONS]

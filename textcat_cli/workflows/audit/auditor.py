@@ -19,6 +19,7 @@ from textcat_cli.corpus.parts import Corpus
 from textcat_cli.corpus.records import Document
 from textcat_cli.errors import ConfigError, counted, warn
 from textcat_cli.files import made_from
+from textcat_cli.levels import steps_of
 from textcat_cli.tables.table import TableStyle
 from textcat_cli.tables.typed_labels import hand_out
 from textcat_cli.tables.writer import check_table_to_label, table_writer
@@ -103,11 +104,14 @@ def audit(
     verdicts = judge(dataset, config.cells[0], space, config.seed, Work(jobs, progress))
     conflicts = _conflicting_rows(dataset.documents)
     verdicts = _settle(verdicts, conflicts, dataset.labels)
-    estimate = verdicts.estimated_wrong
+    estimate, paths = verdicts.estimated_wrong, bool(corpus.given.levels)
     found = Audit(
         len(dataset.documents),
         estimate,
-        [_suspect(dataset, verdicts, row) for row in verdicts.most_doubtful(count or estimate)],
+        [
+            _suspect(dataset, verdicts, row, paths)
+            for row in verdicts.most_doubtful(count or estimate)
+        ],
         [_conflict([dataset.documents[row] for row in rows]) for rows in conflicts],
         _overlaps(dataset, verdicts.predicted),
     )
@@ -157,13 +161,16 @@ def _settle(verdicts: Verdicts, conflicts: list[list[int]], labels: Flags) -> Ve
     return replace(verdicts, right=right, suggested=suggested)
 
 
-def _suspect(dataset: Dataset, verdicts: Verdicts, row: int) -> Suspect:
+def _suspect(dataset: Dataset, verdicts: Verdicts, row: int, paths: bool) -> Suspect:
     document = dataset.documents[row]
     suggested = [dataset.categories[column] for column in np.flatnonzero(verdicts.suggested[row])]
     # Labels outside the chosen `categories` were not judged, and stay.
     kept = [name for name in document.labels if name in suggested or name not in dataset.categories]
     added = [name for name in suggested if name not in kept]
     doubt = float(1 - verdicts.right[row])
+    if paths:
+        given, better = (list(steps_of(path)) for path in (document.labels[0], suggested[0]))
+        return Suspect(document.id, document.text, given, better, doubt)
     if dataset.exclusive:
         return Suspect(document.id, document.text, document.labels[0], suggested[0], doubt)
     return Suspect(document.id, document.text, list(document.labels), kept + added, doubt)
