@@ -45,7 +45,7 @@ def test_the_four_files(textcat, study, rows):
     winner = max(summary[::2], key=lambda r: (float(r["micro_f1"]), -int(r["k"] or 999)))
     assert f"Winner: {winner['cell']}" in printed
     manifest = json.loads(Path("results/study/run.json").read_text())
-    assert (manifest["format"], manifest["failed"], manifest["computed"]) == (3, [], 9)
+    assert (manifest["format"], manifest["failed"], manifest["computed"]) == (4, [], 9)
 
 
 def test_results_do_not_depend_on_jobs(textcat, study, csv_bytes):

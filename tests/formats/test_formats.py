@@ -77,6 +77,13 @@ def test_a_stored_model_counts_and_watches_as_it_did(stories, tmp_path):
     assert drift(model, file).drifted
 
 
+def test_a_stored_model_of_two_levels_withholds_what_it_did():
+    model, expected = stored("model-6")
+    assert model.predict(expected, precision=0.95) == [then["sure"] for then in expected.values()]
+    assert {len(then["sure"]) for then in expected.values()} == {0, 1, 2}
+    assert [level["level"] for level in model.info()["levels"]] == ["sector", "topic"]
+
+
 def test_a_newer_run_is_refused_by_name(textcat):
     Path("run").mkdir()
     Path("run/run.json").write_text('{"format": 99}')

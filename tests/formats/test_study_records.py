@@ -11,7 +11,7 @@ from textcat_cli import DataError, load_across, run
 HERE = Path(__file__).parent
 # A stored sample of each record in today's format. Other keys need a new format and a new sample.
 SAMPLES = {
-    "a/run.json": "run-3/run.json",
+    "a/run.json": "run-4/run.json",
     "a/repeats.json": "repeats-1.json",
     "across.json": "across-1.json",
 }

@@ -15,7 +15,9 @@ MOST_LEVELS = 4
 # A child's usual parent has this share of its rows or more. A name such as `Other` has none.
 USUAL_SHARE = 0.75
 # Under another parent, so few of a child's rows, or so small a share, were filed by mistake.
-FEW_ROWS, SMALL_SHARE = 2, 0.05
+FEW_ROWS, SMALL_SHARE = 4, 0.05
+# A name in fewer rows than this says nothing of whether two columns are levels.
+TELLING_ROWS = 3
 # Columns are no levels if a larger share of the rows does not fit.
 MOST_MISFITS = 0.1
 _FAULTS = "with a child under an unusual parent or under none, or with two names at one level"
@@ -140,7 +142,7 @@ class _Pairs:
         The second fails where one value fills most of a column. Tags fail by being in both columns.
         """
         parents, children = (
-            {name for name, rows in side.items() if name and rows > FEW_ROWS}
+            {name for name, rows in side.items() if name and rows >= TELLING_ROWS}
             for side in (self.parents, self.children)
         )
         usual = [p for c, p in self.usual.items() if c in children and (c == p or c not in parents)]
