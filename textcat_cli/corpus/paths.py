@@ -28,32 +28,11 @@ def with_paths(given: Given, options: CorpusOptions) -> Given:
     if options.levels is False or not (options.levels or options.label_columns[1:]):
         return given
     known = [*given.parts["train"], *given.parts["validation"], *given.learn_only]
-    documents, columns = known + given.parts["test"], given.read_from.get("labels", ())
-    spelled = Spellings({label: 0 for document in documents for label in document.labels}).of
-    rows = Counter(tuple(map(spelled, document.steps)) for document in known if document.steps)
-    if not (order := _parents_first(rows)) and not options.levels:
+    documents = known + given.parts["test"]
+    levels, paths = _paths(documents, known, given.read_from.get("labels", ()), options)
+    if not levels:
         return given
-    order = order or (range(len(columns)) if rows else ())
-    levels = [columns[column] for column in order]
-
-    def in_order(cells: Steps) -> Steps:
-        steps = [spelled(cells[column]) for column in order]
-        while steps and not steps[-1]:
-            steps.pop()
-        return tuple(steps)
-
-    filed = Tree(levels, {path_label(steps): 0 for steps in map(in_order, rows) if _whole(steps)})
-
-    def path_of(document: Document) -> Steps:
-        if len(document.steps) == len(order) > 0:
-            return in_order(document.steps)
-        # A correction or a list has no cells, and loses a child that is named like its parent.
-        steps = filed.path_of(document.labels)
-        return repeated if path_label(repeated := steps + steps[-1:]) in filed.paths else steps
-
-    paths = {id(document): path_of(document) for document in documents if document.labels}
     counts = Counter(paths[id(document)] for document in known if document.labels)
-    levels = levels or [f"level {n + 1}" for n in range(max(map(len, counts), default=0))]
     left_out = {steps for steps in paths.values() if not _whole(steps) or steps[len(levels) :]}
     if not options.levels:
         unusual, mistaken = _under_other_parents(counts, len(levels))
@@ -92,6 +71,39 @@ def with_paths(given: Given, options: CorpusOptions) -> Given:
         learn_only=relabelled(given.learn_only),
         levels=tuple(levels[:depth]),
     )
+
+
+def _paths(
+    documents: list[Document], known: list[Document], columns: Steps, options: CorpusOptions
+) -> tuple[list[str], dict[int, Steps]]:
+    """The levels that the `known` documents show, if any, and the paths by `id(document)`."""
+    spelled = Spellings({label: 0 for document in documents for label in document.labels}).of
+    full = (document.steps for document in known if len(document.steps) == len(columns) > 1)
+    rows = Counter(tuple(map(spelled, steps)) for steps in full)
+    if options.levels and not rows:  # each document's labels are a list, which is its path
+        depth = max((len(document.labels) for document in known), default=0)
+        levels = [f"level {number + 1}" for number in range(depth)]
+        return levels, {id(d): d.labels for d in documents if d.labels}
+    if not (order := _parents_first(rows) or (range(len(columns)) if options.levels else ())):
+        return [], {}
+
+    def in_order(cells: Steps) -> Steps:
+        steps = [spelled(cells[column]) for column in order]
+        while steps and not steps[-1]:
+            steps.pop()
+        return tuple(steps)
+
+    levels = [columns[column] for column in order]
+    filed = Tree(levels, {path_label(steps): 0 for steps in map(in_order, rows) if _whole(steps)})
+
+    def path_of(document: Document) -> Steps:
+        if len(document.steps) == len(order):
+            return in_order(document.steps)
+        # A correction has no cells, and loses a child that is named like its parent.
+        steps = filed.path_of(document.labels)
+        return repeated if path_label(repeated := steps + steps[-1:]) in filed.paths else steps
+
+    return levels, {id(document): path_of(document) for document in documents if document.labels}
 
 
 def _whole(steps: Steps) -> bool:
