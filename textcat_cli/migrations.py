@@ -87,7 +87,11 @@ def _model_4_to_5(record: Record) -> Record:
 
 
 def _model_5_to_6(record: Record) -> Record:
-    """Categories may be paths through levels, each with its own promise."""
+    """Categories may be paths through levels, and an ensemble may treat its first member apart.
+
+    Encoders began to be held as ONNX. An older one stays as it is, and torch runs it.
+    """
+    record["rule"] |= {"first_weight": 1, "shortcut": 1}
     if record["confidence"]:
         record["confidence"]["levels"] = None
     return record | {"levels": []}

@@ -145,6 +145,13 @@ def test_the_added_ensembles_need_no_fits_of_their_own(study, extra, tmp_path):
     assert sum(recipe.classifier == "fine_tuned" for recipe in alone) == 1
 
 
+@pytest.mark.parametrize(("encoder", "leads"), [("english", {1, 0.5}), ("multilingual", {1})])
+def test_only_english_is_skipped_where_the_terms_are_sure(study, extra, tmp_path, encoder, leads):
+    study("[]")
+    cells = load_source(tmp_path / "train.csv", added=Additions(encoder=encoder)).cells
+    assert {cell.mixture.shortcut for cell in cells} == leads
+
+
 def test_the_shipped_config(textcat, extra):
     textcat("init")
     assert "english-full-kernel" in textcat("run", "configs/encoders.yaml", "--dry-run").stdout

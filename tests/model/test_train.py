@@ -14,6 +14,7 @@ CELLS = """
    char_ngrams: 3-4, ngrams: 2}
 - {global: 'mine:weight', k: 5, stem: english, threshold: per_category, at_least_one: true}
 - {classifier: ensemble, members: [svm, {classifier: mbr, global: chi2}], k: 6, threshold: shared}
+- {classifier: ensemble, members: [svm, mbr], k: 6, first_weight: 0.2, shortcut: 0.5}
 """
 
 
@@ -23,7 +24,7 @@ def test_every_kind_of_cell_predicts_what_a_refitted_run_scored(several, study, 
     Path("mine.py").write_text("def weight(counts):\n    return counts.sum(axis=0) ** -0.5\n")
     config = study(CELLS, several, top="refit: true\n" + "parents: {wheat: grain}" * several)
     run = textcat_cli.run(config, "run", jobs=1, report=False)
-    assert len(run.cells) == 20
+    assert len(run.cells) == 21
     for number, cell in enumerate(run.cells):
         textcat_cli.train("run", f"{number}.model", cell=cell.id, jobs=1)
     Path("mine.py").unlink()

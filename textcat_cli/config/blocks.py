@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter
 from textcat_cli.config.settings import (
     CELL_SETTINGS,
     ENSEMBLE,
+    ENSEMBLE_SETTINGS,
     PLUGIN,
     SAMPLE_SETTINGS,
     Setting,
@@ -52,7 +53,8 @@ def read_block(node: Node, folder: Path, member: bool = False) -> Block:
     settings = block_settings()
     allowed = [*settings, "options", "members"]
     if member:
-        allowed = [k for k in allowed if k not in (*CELL_SETTINGS, *SAMPLE_SETTINGS, "members")]
+        of_cells = (*CELL_SETTINGS, *ENSEMBLE_SETTINGS, *SAMPLE_SETTINGS, "members")
+        allowed = [key for key in allowed if key not in of_cells]
     keys = mapping(node, "a member" if member else "a grid block", allowed, "classifier: mbr")
     listed = each(keys["members"], "members") if "members" in keys else []
     members = tuple(_read_member(one, folder) for one in listed)
@@ -154,6 +156,7 @@ def _check_keys_are_used(block: Block) -> None:
     for one, classifiers in [(block, named + [names[0] for _, names in inner]), *inner]:
         for key in one.axes:
             takers = [name for name in built_in() if key in options_of(name)]
+            takers += [ENSEMBLE] if key in ENSEMBLE_SETTINGS else []
             if takers and not set(takers) & set(classifiers):
                 refuse(
                     one.source.place_of(key),

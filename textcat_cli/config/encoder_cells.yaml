@@ -9,6 +9,8 @@ frozen:
     members:
       - &terms {classifier: svm, local: log, global: idf, reduction: none}
       - *frozen
+  # Only `english` gets the shortcut. Another encoder may know a language that the terms do not.
+  - {<<: *ensemble, C: 1, first_weight: 0.33, shortcut: 0.5}
 codebook:
   - {encoder: NAME, classifier: [zero_shot, few_shot]}
 fine_tuned:

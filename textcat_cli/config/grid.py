@@ -13,6 +13,7 @@ from textcat_cli.config.resources import Resources
 from textcat_cli.config.settings import (
     CELL_SETTINGS,
     ENSEMBLE,
+    ENSEMBLE_SETTINGS,
     MAIN_SETTINGS,
     OPTION,
     OPTIONAL_SETTINGS,
@@ -32,6 +33,7 @@ from textcat_cli.encoders.frozen import FrozenEncoder
 from textcat_cli.errors import warn
 from textcat_cli.features.vocabulary import Terms
 from textcat_cli.methods.base import METHODS
+from textcat_cli.methods.decision import Mixture
 from textcat_cli.methods.llm import LLMRecipe
 from textcat_cli.methods.recipes import Cell, Parents, Recipe, Sample
 from textcat_cli.methods.tasks import MethodRecipe
@@ -85,11 +87,13 @@ class Grid:
         else:
             members = [_applicable(chosen | next(_product(member))) for member in block.members]
             recipes = tuple(map(self._recipe, block.members, members))
-            outer = {k: chosen[k] for k in (*CELL_SETTINGS, *SAMPLE_SETTINGS, *SEED) if k in chosen}
+            keys = (*CELL_SETTINGS, *ENSEMBLE_SETTINGS, *SAMPLE_SETTINGS, *SEED)
+            outer = {key: chosen[key] for key in keys if key in chosen}
             listed = "+".join(cell_id(member, self.defaults | outer) for member in members)
             settings = _common_to(members) | outer | {"classifier": ENSEMBLE, "members": listed}
             name = ensemble_id(listed, outer, self.defaults)
-        return Cell(recipes, chosen["threshold"], chosen["at_least_one"], name, settings)
+        mixture = Mixture(**{key: settings[key] for key in ENSEMBLE_SETTINGS if key in settings})
+        return Cell(recipes, chosen["threshold"], chosen["at_least_one"], name, settings, mixture)
 
     def _recipe(self, block: Block, settings: Settings) -> Recipe:
         classifier, where = settings["classifier"], block.source.place_of

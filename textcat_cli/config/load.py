@@ -237,6 +237,8 @@ def _add_cells(root: Keys, added: Additions, default_grid: bool) -> None:
     blocks = [*cells["frozen"], *(cells["fine_tuned"] if added.fine_tune else ())]
     blocks += cells["codebook"] if has_codebook else ()
     for block in blocks:
+        if encoder.lower() != "english":
+            block.pop("shortcut", None)
         for part in (block, *block.get("members", ())):
             if "encoder" in part:
                 part["encoder"] = Text(encoder, where, quoted=True)

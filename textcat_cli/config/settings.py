@@ -127,6 +127,11 @@ CELL_SETTINGS = {
     "at_least_one": Setting(Annotated[bool | Literal["auto"], BeforeValidator(word)], False),
     "hierarchy": Setting(bool, False),
 }
+# An ensemble's settings hold these only if its block names them.
+ENSEMBLE_SETTINGS = {
+    "first_weight": Setting(Annotated[float, Field(gt=0, le=1000)], 1.0),
+    "shortcut": Setting(Annotated[float, Field(ge=0, le=1)], 1.0),
+}
 SAMPLE_SETTINGS = {
     "train_size": Setting(Annotated[Any, BeforeValidator(_train_size)], 1.0),
     "shots": Setting(Annotated[Any, BeforeValidator(_shots)], "all"),
@@ -166,7 +171,8 @@ def block_settings() -> dict[str, Setting]:
     Where classifiers share an option's name, `options_of` has the setting of each.
     """
     options = {key: s for name in built_in() for key, s in options_of(name).items()}
-    return MAIN_SETTINGS | options | TERM_SETTINGS | CELL_SETTINGS | OPTIONAL_SETTINGS | SEED
+    of_cells = CELL_SETTINGS | ENSEMBLE_SETTINGS | OPTIONAL_SETTINGS | SEED
+    return MAIN_SETTINGS | options | TERM_SETTINGS | of_cells
 
 
 Settings = dict[str, Any]
@@ -199,7 +205,7 @@ def ensemble_id(members: str, settings: Settings, defaults: Settings) -> str:
 
 def _differences(settings: Settings, defaults: Settings) -> Iterator[str]:
     """`key=value` for each setting that is not at its default."""
-    defaults = {key: setting.default for key, setting in SAMPLE_SETTINGS.items()} | defaults
+    defaults = {k: s.default for k, s in (SAMPLE_SETTINGS | ENSEMBLE_SETTINGS).items()} | defaults
     for key, value in settings.items():
         if key in defaults and value == defaults[key]:
             continue

@@ -47,7 +47,7 @@ def export(network: "Trainable", name: str, rounded: bool = True) -> Exported:
 
     with _exporting(name) as folder:
         expected, ids = network.encode(TRIAL), torch.tensor(network.chunked(TRIAL[:1])[0][:1])
-        network.to("cpu")
+        network.to("cpu").body.set_attn_implementation("eager")  # a shorter and quicker graph
         lengths = ({1: torch.export.Dim.DYNAMIC},)
         program = torch.onnx.export(Body().eval(), (ids,), dynamic_shapes=lengths, verbose=False)
         ClearMetadataAndDocStringPass()(program.model)  # it has the paths of this machine's files

@@ -21,6 +21,7 @@ from textcat_cli.arrays import Flags, Floats, Indices
 from textcat_cli.corpus.dataset import Dataset
 from textcat_cli.files import make_folder, replacing
 from textcat_cli.methods.costs import Cost
+from textcat_cli.methods.decision import Mixture
 from textcat_cli.methods.recipes import Cell, Recipe
 from textcat_cli.migrations import migrated_arrays
 
@@ -188,9 +189,10 @@ def corpus_key(fingerprint: str, dataset: Dataset) -> str:
 
 def cell_key(corpus: str, cell: Cell) -> str:
     recipes = [recipe.identity() for recipe in cell.recipes]
-    return _digest(
-        corpus, {"recipes": recipes, "threshold": cell.threshold, "at_least_one": cell.at_least_one}
-    )
+    key = {"recipes": recipes, "threshold": cell.threshold, "at_least_one": cell.at_least_one}
+    if (mixture := cell.mixture) != Mixture():
+        key["mixture"] = [mixture.first_weight, mixture.shortcut]
+    return _digest(corpus, key)
 
 
 def fit_key(corpus: str, recipe: Recipe, fold: int, categories: Sequence[int]) -> str:

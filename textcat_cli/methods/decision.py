@@ -21,6 +21,35 @@ FEWEST_FOR_OWN_THRESHOLD = 10
 
 
 @dataclass(frozen=True)
+class Mixture:
+    """How an ensemble's members are averaged. Each but the first has a weight of 1.
+
+    Where the first member's best score leads its next by more than `shortcut`, it answers alone.
+    So a model need not run a slow encoder on the texts that its terms are sure of.
+    """
+
+    first_weight: float = 1.0
+    shortcut: float = 1.0
+
+    def weights(self, members: int) -> list[float]:
+        return [self.first_weight] + [1.0] * (members - 1)
+
+    def settled(self, first: Floats) -> Flags:
+        """The documents that the first member answers alone, given its scores."""
+        if self.shortcut >= 1 or first.shape[1] < 2:
+            return np.zeros(len(first), bool)
+        second, best = np.partition(first, -2, axis=1)[:, -2:].T
+        return np.asarray(best - second > self.shortcut)
+
+    def mean(self, members: Sequence[Floats]) -> Floats:
+        weights = None if self.first_weight == 1 else self.weights(len(members))
+        scores: Floats = np.average(members, axis=0, weights=weights)
+        settled = self.settled(members[0])
+        scores[settled] = members[0][settled]
+        return scores
+
+
+@dataclass(frozen=True)
 class DecisionRule:
     """How scores become labels.
 
@@ -34,6 +63,7 @@ class DecisionRule:
     exclusive: bool
     at_least_one: bool
     may_abstain: bool = False
+    mixture: Mixture = Mixture()
 
     @classmethod
     def of(cls, cell: "Cell", dataset: "Dataset") -> "DecisionRule":
@@ -45,11 +75,13 @@ class DecisionRule:
             dataset.exclusive,
             dataset.always_labelled if cell.at_least_one == "auto" else cell.at_least_one,
             all(recipe.calls_out for recipe in cell.recipes),
+            # One category's lead says nothing of whether a second one applies too.
+            cell.mixture if dataset.exclusive else replace(cell.mixture, shortcut=1.0),
         )
 
     def combine(self, members: Sequence[Floats]) -> Floats:
         """The members' mean score, with no child above its parent."""
-        scores: Floats = np.mean(members, axis=0)
+        scores = self.mixture.mean(members)
         for child, parent in self.parents:
             scores[:, child] = np.minimum(scores[:, child], scores[:, parent])
         return scores

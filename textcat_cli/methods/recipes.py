@@ -12,7 +12,7 @@ import numpy as np
 from textcat_cli.arrays import Flags, Indices
 from textcat_cli.features.representation import Representation
 from textcat_cli.methods.base import CategoryGroup, Member
-from textcat_cli.methods.decision import parent_columns
+from textcat_cli.methods.decision import Mixture, parent_columns
 from textcat_cli.plugins import Plugin, identity
 
 if TYPE_CHECKING:
@@ -185,6 +185,7 @@ class Cell:
     at_least_one: bool | Literal["auto"]
     id: str = field(compare=False)
     settings: dict[str, Any] = field(compare=False)
+    mixture: Mixture = field(default_factory=Mixture)
 
     @property
     def reads_categories(self) -> bool:

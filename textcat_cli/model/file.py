@@ -33,7 +33,7 @@ from textcat_cli.features.weighting import WeightingStep
 from textcat_cli.files import made_from, privacy_of, replacing
 from textcat_cli.levels import Tree
 from textcat_cli.methods.base import METHODS, CategoryGroup, Member, MethodMember
-from textcat_cli.methods.decision import DecisionRule
+from textcat_cli.methods.decision import DecisionRule, Mixture
 from textcat_cli.methods.vectors import FittedPipeline, FittedSpace, VectorMember, joined
 from textcat_cli.migrations import CURRENT_FORMAT, Record, migrated
 from textcat_cli.model.parts import Example, LearnedTexts, ModelParts, Origin
@@ -219,6 +219,8 @@ def _write_model(model: ModelParts, archive: Archive) -> Record:
             "parents": model.rule.parents,
             "exclusive": model.rule.exclusive,
             "at_least_one": model.rule.at_least_one,
+            "first_weight": model.rule.mixture.first_weight,
+            "shortcut": model.rule.mixture.shortcut,
         },
         "members": [_write_member(member, archive) for member in model.members],
         "examples": [[example.id, example.opening] for example in model.examples],
@@ -250,6 +252,7 @@ def _read_model(archive: Archive) -> ModelParts:
             tuple((child, parent) for child, parent in rule["parents"]),
             rule["exclusive"],
             rule["at_least_one"],
+            mixture=Mixture(float(rule["first_weight"]), float(rule["shortcut"])),
         ),
         tuple(Example(str(name), str(opening)) for name, opening in record["examples"]),
         Origin.model_validate({key: origin[key] for key in _ORIGIN if key in origin}),

@@ -87,16 +87,25 @@ class Model(ModelParts):
                 self.by_paths().assess(texts, confidence=confidence), self.tree
             )
         texts = self._plain(texts)
-        scored = [member.scores(texts, len(self.categories)) for member in self.members]
-        scores = self.rule.combine([scores for scores, _ in scored])
-        empty = np.array([not text.strip() for text in texts], bool)
-        unknown = empty | np.all([no_terms for _, no_terms in scored], axis=0)
+        scores, no_terms = self._scores(texts)
+        unknown = no_terms | np.array([not text.strip() for text in texts], bool)
         assigned = self.rule.assign(scores)
         if not confidence:
             return Assessment(scores, assigned, assigned, unknown)
         probabilities, trusted = self.calibrated().probabilities(texts, scores, unknown)
         probabilities = self.rule.combine([probabilities])  # no child is likelier than its parent
         return Assessment(scores, assigned, assigned, unknown, probabilities, trusted)
+
+    def _scores(self, texts: Sequence[str]) -> tuple[Floats, Flags]:
+        """The ensemble's scores, and the texts in which no member found a term that it knows."""
+        first, no_terms = self.members[0].scores(texts, len(self.categories))
+        asked = ~self.rule.mixture.settled(first) | no_terms
+        scores = [first]
+        for member in self.members[1:] if asked.any() else ():
+            scores.append(first.copy())
+            scores[-1][asked], none = member.scores(list(compress(texts, asked)), first.shape[1])
+            no_terms[asked] &= none
+        return self.rule.combine(scores), no_terms
 
     def by_paths(self) -> "Model":
         """The model as it was learned. With levels, each whole path is one of its categories."""
@@ -166,7 +175,10 @@ class Model(ModelParts):
         if self.tree:  # a category has the score of its best path, and so that path's reasons
             score, paths = self.by_paths().assess([text]).scores.item, self.tree.paths_through
             columns = {label: max(paths[column], key=score) for label, column in columns.items()}
-        return explain(self.members, self.examples, self._plain([text])[0], columns)
+        plain, members, mixture = self._plain([text]), self.members, self.rule.mixture
+        if members[1:] and mixture.settled(members[0].scores(plain, len(self.categories))[0])[0]:
+            members = members[:1]
+        return explain(members, mixture.weights(len(members)), self.examples, plain[0], columns)
 
     def _plain(self, texts: Sequence[str]) -> list[str]:
         """The texts with any HTML read as in training. `markup` is None unless it was set."""

@@ -171,16 +171,20 @@ class Explanation:
 
 
 def explain(
-    members: Sequence[Member], examples: Sequence[Example], text: str, columns: dict[str, int]
+    members: Sequence[Member],
+    weights: Sequence[float],
+    examples: Sequence[Example],
+    text: str,
+    columns: dict[str, int],
 ) -> Explanation:
     """`columns` gives the category number of each label to explain."""
     words: dict[str, defaultdict[str, float]] = {label: defaultdict(float) for label in columns}
     nearest: dict[int, float] = {}
-    for member in members:
+    for member, weight in zip(members, weights, strict=True):
         reasons = member.explain(text, list(columns.values()))
         for label, column in columns.items():
             for word, amount in reasons.words.get(column, {}).items():
-                words[label][word] += amount / len(members)
+                words[label][word] += amount * weight / sum(weights)
         nearest |= reasons.neighbours | nearest  # the first member's distance stands
     closest = sorted(nearest, key=nearest.__getitem__)[:MOST_NEIGHBOURS]
     return Explanation(

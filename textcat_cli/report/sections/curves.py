@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from textcat_cli.arrays import Floats
-from textcat_cli.config.settings import CELL_SETTINGS
+from textcat_cli.config.settings import CELL_SETTINGS, ENSEMBLE_SETTINGS
 from textcat_cli.experiment.results import grouped
 from textcat_cli.report.charts import COLOURS, NARROW, WIDE, axis_range, series, short
 from textcat_cli.report.elements import Chart, Column, Elements, Section, Table
@@ -42,7 +42,8 @@ class Curve:
         named = ("local", "global", "encoder", "reduction", "classifier", "seed")
         keys = [key for key in settings if key not in named]
         if "members" in settings:  # its id starts with `ensemble` and a digest of the members
-            name, keys = "-".join(self.best.id.split("-")[:2]), [*SAMPLE_KEYS, *CELL_SETTINGS]
+            name = "-".join(self.best.id.split("-")[:2])
+            keys = [*SAMPLE_KEYS, *CELL_SETTINGS, *ENSEMBLE_SETTINGS]
         elif self.best.reads_texts:
             name = self.best.classifier
         else:
