@@ -191,7 +191,7 @@ def cell_key(corpus: str, cell: Cell) -> str:
     recipes = [recipe.identity() for recipe in cell.recipes]
     key = {"recipes": recipes, "threshold": cell.threshold, "at_least_one": cell.at_least_one}
     if (mixture := cell.mixture) != Mixture():
-        key["mixture"] = [mixture.first_weight, mixture.shortcut]
+        key |= {"first_weight": mixture.first_weight, "shortcut": mixture.shortcut}
     return _digest(corpus, key)
 
 
