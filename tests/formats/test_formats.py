@@ -47,6 +47,14 @@ def test_stored_encoders_score_as_they_did(tmp_path):
     assert list(again.predictions(expected)) == list(model.predictions(expected))
 
 
+@pytest.mark.skipif(not has_extra("onnx"), reason="it needs the extra `onnx`")
+def test_stored_onnx_encoders_and_their_shortcut_score_as_they_did():
+    """One frozen and one fine-tuned, behind terms. Another processor may round otherwise."""
+    model, expected = stored("model-6-encoders")
+    for now, then in zip(model.predictions(expected), expected.values(), strict=True):
+        assert now.scores == pytest.approx(then["scores"], abs=0.005)
+
+
 @pytest.mark.parametrize("version", range(1, CURRENT_FORMAT["run"] + 1))
 def test_a_stored_run_opens_whole(version, textcat, rows):
     shutil.copytree(HERE / f"run-{version}", "run")
