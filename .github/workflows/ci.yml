@@ -50,6 +50,18 @@ jobs:
           python -m pip install --quiet --upgrade --no-deps tokenizers
           pytest tests/encoders/test_chunker.py
 
+  # A model with an encoder predicts where only ONNX Runtime is installed.
+  onnx:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --quiet '.[onnx]'
+      - run: echo "crude price" | textcat predict tests/formats/model-6-encoders.model --explain
+
   oldest:
     runs-on: ubuntu-latest
     timeout-minutes: 60
