@@ -61,6 +61,17 @@ class Tree:
         starts = np.cumsum([0, *map(len, self.paths_through[:-1])])
         return how.reduceat(by_path[..., np.concatenate(self.paths_through)], starts, axis=-1)
 
+    def heads(self, depth: int) -> list[int]:
+        """For each path, the first one that has the same steps down to that depth."""
+        first: dict[Steps, int] = {}
+        starts = (steps_of(path)[: depth + 1] for path in self.paths)
+        return [first.setdefault(start, column) for column, start in enumerate(starts)]
+
+    def is_unfinished(self, labels: Iterable[str]) -> bool:
+        """Whether the labels stop at a parent that is never an answer by itself."""
+        steps = self.path_of(labels)
+        return steps in self._columns and path_label(steps) not in self.paths
+
     def along(self, chosen: Flags, by_path: Flags | Floats) -> Floats:
         """Documents × levels: the sums of `by_path` for the categories on the `chosen` path."""
         sums = self.pooled(by_path.astype(float), np.add) * self.pooled(chosen)

@@ -224,3 +224,15 @@ def test_a_publishers_onnx_with_other_steps_is_refused(published, pooling, more,
     write_pooling(published, pooling, more)
     with pytest.raises(textcat_cli.TextcatError, match=says):
         Pretrained.find(str(published)).exported()
+
+
+def test_an_older_install_of_the_extra_is_told_to_renew_it(tiny, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    with pytest.raises(textcat_cli.TextcatError, match=r"\[encoders\]"):
+        Pretrained.find(str(tiny)).trainable()
+
+
+def test_our_export_and_the_publishers_are_told_apart(published, monkeypatch):
+    with_torch = Pretrained.find(str(published)).identity()
+    monkeypatch.setitem(sources.EXTRAS, "encoders", ("not_installed",))
+    assert Pretrained.find(str(published)).identity() != with_torch

@@ -59,3 +59,10 @@ def test_each_is_a_cell_of_its_own_and_several_labels_take_no_shortcut(study, tm
 )
 def test_a_misplaced_key(textcat, study, block, says):
     assert says in textcat("run", study(f"[{{{block}}}]"), status=2).stderr
+
+
+def test_a_text_with_no_known_term_is_a_guess_if_the_terms_answer_it(study, tmp_path):
+    textcat_cli.train(study(f"[{{{ENSEMBLE}, shortcut: 0}}]"), tmp_path / "m.model", jobs=1)
+    model = textcat_cli.load_model(tmp_path / "m.model")
+    vars(model)["members"] = model.members[0], None  # nothing else is asked
+    assert model.assess(["unheard", SURE]).unknown.tolist() == [True, False]

@@ -330,3 +330,44 @@ def test_a_tree_pools_its_paths():
 @given(st.lists(st.text("a> ", min_size=1).map(str.strip).filter(bool), min_size=1, max_size=3))
 def test_any_names_make_a_label_that_gives_them_back(steps):
     assert steps_of(path_label(steps)) == tuple(steps)
+
+
+def without_children(rows, every):
+    return [[*row[:2], row[2] * bool(number % every)] for number, row in enumerate(rows)]
+
+
+def test_siblings_that_are_hard_to_tell_apart_leave_their_parents_interval_narrow(train):
+    model, _ = train(without_children(tickets(630), 20))
+    billing = textcat_cli.count(
+        model, write("pile.csv", [r[:1] for r in tickets(450, 1)], ["text"])
+    )
+    share = billing.shares["billing"]
+    assert 0.25 < share.low < 1 / 3 < share.high < 0.42
+
+
+def test_evaluate_leaves_out_rows_that_lack_their_child(saved, textcat):
+    rows = without_children(tickets(450, seed=1), 7)
+    whole = [row for row in rows if row[2] or row[1] == "spam"]
+    both = [textcat("evaluate", saved, write("e.csv", one), "--json") for one in (rows, whole)]
+    assert both[0].stdout == both[1].stdout
+    assert f"left out {len(rows) - len(whole)} rows" in both[0].stderr
+    write("e.csv", [["invoice fee", "billing", ""]])
+    assert "Fill in the children" in textcat("evaluate", saved, "e.csv", status=1).stderr
+
+
+def test_a_child_with_no_parent_gets_its_only_one(train):
+    write("test.csv", [[text, "", child] for text, _, child in tickets(90, seed=1) if child])
+    _, said = train(tickets(270), "corpus.test=test.csv")
+    assert "the test documents: left out 30 rows" in said  # `Other` twice, and `login`
+    assert len(textcat_cli.load_run("m.model.run").truth["test"]) == 50
+
+
+def test_a_correction_must_say_which_parent_it_means(train):
+    rows = list(tickets(270))
+    write("fixes.csv", [[1, rows[0][0], "Other"]], ("id", "text", "label"))
+    assert "several parents" in train(rows, "corpus.corrections=fixes.csv", status=1)[1]
+
+
+def test_levels_may_be_numbers(train):
+    rows = [[row[0], n % 9 // 3, 10 + n % 9] for n, row in enumerate(tickets(270))]
+    assert train(rows, "corpus.levels=true")[0].predict([rows[4][0]])[0][0] == "1"

@@ -4,7 +4,7 @@ With no labels, the correction assumes that only the mix of categories has chang
 (label shift). With labels on a random sample it assumes nothing of the model.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, fields
 from typing import Any, Self
 
@@ -206,6 +206,24 @@ class Corrector:
         errors = self._by_category((votes - self._truth) * (self._truth @ (mix / self._sizes).mT))
         together = ((self._sum_by_group @ errors) ** 2).sum(axis=0) - (errors**2).sum(axis=0)
         return np.asarray(self._by_category(variance)[0].clip(0) + together.clip(0))
+
+
+class MergedCorrector:
+    """Corrects sums of categories, such as a parent's children, whose errors largely cancel.
+
+    `heads` has, for each category, the first that it is summed with. That one gets the total.
+    """
+
+    def __init__(self, sample: Sample, heads: Sequence[int]) -> None:
+        self._members = np.equal.outer(heads, np.unique(heads))
+        self._places = np.equal.outer(np.unique(heads), np.arange(len(heads)))
+        chances = _summing_to_1(expit(sample.odds / 10)) @ self._members
+        merged = Sample.of(chances, sample.truth @ self._members, sample.groups)
+        self._corrector = Corrector(merged, exclusive=True)
+
+    def estimate(self, probabilities: Floats, weights: Floats) -> Estimate:
+        found = self._corrector.estimate(probabilities @ self._members, weights)
+        return found.pooled(lambda totals: totals @ self._places)
 
 
 def _entropy(chances: Floats) -> Floats:

@@ -7,8 +7,8 @@ from itertools import pairwise, permutations
 
 from textcat_cli.corpus.options import CorpusOptions
 from textcat_cli.corpus.records import Document, Given
-from textcat_cli.errors import counted, some, warn
-from textcat_cli.levels import Steps, Tree, path_label
+from textcat_cli.errors import DataError, counted, some, warn
+from textcat_cli.levels import Steps, Tree, path_label, steps_of
 from textcat_cli.texts.spellings import Spellings
 
 MOST_LEVELS = 4
@@ -46,12 +46,13 @@ def with_paths(given: Given, options: CorpusOptions) -> Given:
             )
             return given
         left_out |= mistaken
-    if lost := [document.id for document in documents if paths.get(id(document)) in left_out]:
-        warn(
-            f"{options.source}: left out {counted(len(lost), 'row')} {_FAULTS} (first ids: "
-            f"{some(lost[:3])}). Mend them. If a child does have several parents, set "
-            "`corpus.levels: true`."
-        )
+    for source, part in ((options.source, known), ("the test documents", given.parts["test"])):
+        if lost := [document.id for document in part if paths.get(id(document)) in left_out]:
+            rows = f"{counted(len(lost), 'row')} {_FAULTS} (first ids: {some(lost[:3])})"
+            if len(lost) == len(part):
+                raise DataError(f"{source}: there are only {rows}. Mend them.")
+            hint = " If a child does have several parents, set `corpus.levels: true`."
+            warn(f"{source}: left out {rows}. Mend them.{'' if options.levels else hint}")
     parents = {steps[:-1] for steps in counts.keys() - left_out}
     if short := [document.id for document in known if paths.get(id(document)) in parents]:
         warn(
@@ -95,12 +96,20 @@ def _paths(
 
     levels = [columns[column] for column in order]
     filed = Tree(levels, {path_label(steps): 0 for steps in map(in_order, rows) if _whole(steps)})
+    tops = {steps_of(path)[0] for path in filed.paths}
 
     def path_of(document: Document) -> Steps:
         if len(document.steps) == len(order):
-            return in_order(document.steps)
+            steps = in_order(document.steps)
+            implied = steps if _whole(steps) else filed.path_of(steps[-1:])
+            return implied if len(implied) == len(steps) else steps
         # A correction has no cells, and loses a child that is named like its parent.
         steps = filed.path_of(document.labels)
+        if len(steps) == 1 and steps[0] in filed.own_names and steps[0] not in tops:
+            raise DataError(
+                f"{document.id} is labelled {steps[0]!r} alone, which has several parents. Give "
+                f"its parent too, as in PARENT{options.label_separator or '|'}{steps[0]}."
+            )
         return repeated if path_label(repeated := steps + steps[-1:]) in filed.paths else steps
 
     return levels, {id(document): path_of(document) for document in documents if document.labels}

@@ -73,7 +73,7 @@ def check_corpus(corpus: Corpus, options: CorpusOptions) -> None:
         warn(
             f"{counted(len(tiny), 'category', 'categories')} with fewer than {TINY_CATEGORY} "
             f"documents, too few to learn or score: {some(tiny)}. Add documents, merge them into "
-            "others, or keep the commonest with `categories`."
+            "others, or (unless they are levels) keep the commonest with `categories`."
         )
 
 

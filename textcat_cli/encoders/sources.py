@@ -107,7 +107,8 @@ class Pretrained:
 
     def identity(self) -> dict[str, Any]:
         """All that decides what the model computes. A folder may be moved or renamed."""
-        return {"revision": self.revision, "prompt": self.prompt, "as": [METHOD, self.on_gpu]}
+        how = [METHOD, self.on_gpu, has_extra("encoders")]  # without it, the publisher's export
+        return {"revision": self.revision, "prompt": self.prompt, "as": how}
 
     def versions(self) -> dict[str, str]:
         """Those of the libraries, with torch's precision and the revision that the name meant."""
@@ -132,7 +133,7 @@ class Pretrained:
 
     def trainable(self) -> "Trainable":
         """A new copy of the network, in torch."""
-        if not has_extra("encoders"):
+        if not (has_extra("encoders") and find_spec("onnxscript")):  # an older install lacks it
             raise _missing("encoders", f"fine-tuning {self.name}, or exporting it to ONNX,")
         from textcat_cli.encoders.runtime.trainable import computing, quietly
 

@@ -99,7 +99,7 @@ class Model(ModelParts):
     def _scores(self, texts: Sequence[str]) -> tuple[Floats, Flags]:
         """The ensemble's scores, and the texts in which no member found a term that it knows."""
         first, no_terms = self.members[0].scores(texts, len(self.categories))
-        asked = ~self.rule.mixture.settled(first) | no_terms
+        asked = ~self.rule.mixture.settled(first)
         scores = [first]
         for member in self.members[1:] if asked.any() else ():
             scores.append(first.copy())

@@ -18,7 +18,7 @@ from textcat_cli.corpus.groups_and_times import find_groups, group_names
 from textcat_cli.corpus.labelled import to_score
 from textcat_cli.corpus.options import NONE, CorpusOptions
 from textcat_cli.corpus.records import Document
-from textcat_cli.errors import ConfigError, DataError, TextcatError, some, warn
+from textcat_cli.errors import ConfigError, DataError, counted, TextcatError, some, warn
 from textcat_cli.files import check_output, is_stream, made_from
 from textcat_cli.metrics.scoring import Tally
 from textcat_cli.metrics.significance import Comparison, compare
@@ -221,7 +221,7 @@ class _Outcomes:
     def new(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The documents that no model learned from, with one spelling for each label."""
         total = 0
-        for batch in batches(documents, lambda document: len(document.text)):
+        for batch in batches(self._finished(documents), lambda document: len(document.text)):
             known = np.zeros(len(batch), bool)
             for model in () if self.include_learned else self.models:
                 known |= model.has_learned([document.text for document in batch])
@@ -236,6 +236,21 @@ class _Outcomes:
                 f"document here ({total:,}). Give documents that are new to it. --include-learned "
                 "scores these, which says nothing of new ones."
             )
+
+    def _finished(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Without those that lack the child of their parent, which no answer could match."""
+        unfinished, any_finished = [], False
+        for document in documents:
+            if self.tree and self.tree.is_unfinished(document.names):
+                unfinished.append(document.id)
+            else:
+                any_finished = True
+                yield document
+        if unfinished:
+            rows = f"{counted(len(unfinished), 'row')} with a parent but none of its children"
+            if not any_finished:
+                raise DataError(f"{self.options.source} has only {rows}. Fill in the children.")
+            warn(f"{self.options.source}: left out {rows} (first ids: {some(unfinished[:3])}).")
 
     def add(self, batch: list[Document], sides: list[_Answerer], write: RowWriter | None) -> None:
         ours, texts, joined = sides[0], [d.text for d in batch], self.separator.join

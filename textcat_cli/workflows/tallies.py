@@ -16,6 +16,7 @@ from textcat_cli.arrays import Floats, Indices
 from textcat_cli.confidence.shares import (
     Corrector,
     Estimate,
+    MergedCorrector,
     Moments,
     looks_random,
     prediction_powered,
@@ -87,13 +88,14 @@ class _Tally:
 
     The model `learned` some of them, which are counted as they are. The others are `labelled` or
     `unlabelled`, and `corrected` is the estimate for the latter. That leaves out the `unreadable`
-    ones, of whose words the model knows next to none.
+    ones, of whose words the model knows next to none. `by_depth` has it for each level of parents.
     """
 
     learned: Moments = field(default_factory=Moments)
     labelled: Moments = field(default_factory=Moments)
     unlabelled: Moments = field(default_factory=Moments)
     corrected: Estimate = field(default_factory=Estimate)
+    by_depth: defaultdict[int, Estimate] = field(default_factory=lambda: defaultdict(Estimate))
     unreadable: int = 0
 
     @property
@@ -111,6 +113,8 @@ class Tallies:
         self.tree, model = model.tree, model.by_paths()
         self.model, self.breakdown = model, breakdown
         self.corrector = Corrector(model.held_out()[0], model.rule.exclusive)
+        heads = map(self.tree.heads, range(len(self.tree.levels) - 1)) if self.tree else ()
+        self.of_parents = [MergedCorrector(model.held_out()[0], own) for own in heads]
         self.names, self.further = list(model.categories), (0, MOST_NEW_CATEGORIES + 1)
         self.spellings = Spellings([*model.categories, *model.origin.left_out])
         self.tallies: defaultdict[str | None, _Tally] = defaultdict(_Tally)  # None is for all
@@ -197,8 +201,11 @@ class Tallies:
 
     def _correct_waiting(self) -> None:
         for value, parts in self.waiting.items():
-            found = self.corrector.estimate(*map(np.concatenate, zip(*parts, strict=True)))
-            self.tallies[value].corrected += found.resized(len(found.best) + self.further[1])
+            tally, lot = self.tallies[value], [*map(np.concatenate, zip(*parts, strict=True))]
+            columns = len(self.model.categories) + self.further[1]
+            tally.corrected += self.corrector.estimate(*lot).resized(columns)
+            for depth, corrector in enumerate(self.of_parents):
+                tally.by_depth[depth] += corrector.estimate(*lot).resized(columns)
         self.waiting.clear()
         self.waiting_cells = 0
 
@@ -235,6 +242,10 @@ class Tallies:
             tree = Tree(self.tree.levels, self.names)
             add_up = partial(tree.pooled, how=np.add)
             share, (_, low, high) = add_up(figures[0]), estimate.pooled(add_up).shares(False)
+            for depth, corrected in tally.by_depth.items() if basis == "model" else ():
+                parents = tally.learned.counted() + tally.labelled.counted() + corrected
+                ends = parents.resized(len(names)).pooled(add_up).shares(False)[1:]
+                low, high = np.where(tree.depths == depth, ends, (low, high))
             names = list(tree.categories)
             figures = np.array([share, np.minimum(low, share), np.maximum(high, share)])
         shares = {name: Share(*own) for name, own in zip(names, figures.T.tolist(), strict=True)}

@@ -99,7 +99,7 @@ class RowReader:
         self._fields = _field_places(head, columns, export)
         self._names = {column.place: column.name.strip() for column in columns.labels}
         seen = [(c.name, self._tidy(value)) for c in columns.labels for value in c.values]
-        self._hold_names = columns.listed and _are_names(seen)
+        self._hold_names = columns.listed and (head.options.levels or _are_names(seen))
         self._are_options = tuple(self._names) in export.questions.values()
         self._two_words = len(set(filled(value for _, value in seen))) <= 2
         declared = head.table.value_names.get(columns.labels[0].place) if columns.labels else None
