@@ -31,6 +31,7 @@ bench: corpus $(VENV)/installed-dev ## Speed and memory, beside scikit-learn and
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.text
 	$(BIN)/python -m benchmarks.report
+	$(BIN)/python -m benchmarks.serve reuters
 
 test: lint ## ruff, mypy, the direction of imports, and pytest
 	$(BIN)/pytest --numprocesses auto

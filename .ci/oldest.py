@@ -8,6 +8,7 @@ import venv
 from pathlib import Path
 
 TOOLS = ["pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "psutil", "xlwt"]
+TOOLS += ["requests", "schemathesis"]
 PEERS = ["pandas", "rank-bm25"]
 
 
@@ -15,6 +16,7 @@ def main() -> None:
     project = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
     light = project["dependencies"] + extras["cluster"] + extras["llm"] + extras["parquet"]
+    light += extras["serve"]
     # The encoders need later versions of some dependencies, so they come second.
     stages = [
         (["-e", ".", *TOOLS, *PEERS, *light], ["tests"]),

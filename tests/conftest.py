@@ -1,6 +1,7 @@
 import csv
 import os
 import random
+import socket
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,18 @@ def textcat(tmp_path, monkeypatch):
         return result
 
     return invoke
+
+
+@pytest.fixture
+def brief_service(monkeypatch):
+    """`textcat serve` starts up on a free port, and shuts down at once."""
+
+    async def no_requests(_):
+        pass
+
+    listen = socket.create_server
+    monkeypatch.setattr("socket.create_server", lambda at, **how: listen((at[0], 0), **how))
+    monkeypatch.setattr("uvicorn.Server.main_loop", no_requests)
 
 
 def absent(reason):

@@ -104,6 +104,8 @@ def test_help_examples(path, type_in, request, tmp_path, monkeypatch):
         request.getfixturevalue("needs_reuters")
         shutil.copy(request.getfixturevalue("reuters21578_path"), "reuters21578.tar.gz")
         monkeypatch.setattr(original, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    if path == ("serve",):
+        request.getfixturevalue("brief_service")
     for line in example.strip().splitlines():
         type_in(line)
 

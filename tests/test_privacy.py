@@ -39,6 +39,7 @@ ARGUMENTS = {
     "compare": "run {0.id} {1.id}",
     "info": "m.model",
     "predict": "m.model data/tickets.csv --out predicted.xlsx",
+    "serve": "m.model",
     "evaluate": "m.model later.csv --errors errors.csv",
     "count": "m.model later.csv --out shares.csv --plot shares.svg",
     "drift": "m.model later.csv",
@@ -98,7 +99,7 @@ def tickets(textcat, stories, tmp_path, monkeypatch):
     Path("mbr.yaml").write_text(f"corpus: {{path: data/tickets.csv}}\n{MBR}")
 
 
-def test_every_command_with_its_defaults(tickets, textcat):
+def test_every_command_with_its_defaults(tickets, textcat, brief_service):
     metrics = [name for name in commands() if name.startswith("metrics ")]
     assert set(commands()) == {*ARGUMENTS, *metrics, "data fetch"}  # which is given no documents
     for name, arguments in ARGUMENTS.items():

@@ -8,6 +8,7 @@ from .errors import (
 )
 from .experiment.results import Run as Run, load_run as load_run
 from .model.model import Model as Model, load_model as load_model
+from .service.server import serve as serve
 from .studies.across import AcrossCorpora as AcrossCorpora, load_across as load_across
 from .studies.repeats import Repeats as Repeats, load_repeats as load_repeats
 from .workflows.audit.auditor import audit as audit

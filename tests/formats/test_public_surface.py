@@ -65,6 +65,7 @@ FLAGS = {
     "train": "--out --set --cell --encoder --fine-tune --jobs --json",
     "predict": "--set --out --format --precision --confidence --top --min-score --explain --jobs",
     "evaluate": "--set --errors --precision --against --fail-under --include-learned --json",
+    "serve": "--host --port --precision",
     "count": "--set --by --weight --out --plot --json",
     "drift": "--set --json",
     "info": "--json",

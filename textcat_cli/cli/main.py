@@ -24,6 +24,7 @@ from textcat_cli.errors import ConfigError, TextcatError, TextcatWarning
 MODULES = {
     **dict.fromkeys(["init", "run", "report", "compare"], "runs"),
     **dict.fromkeys(["train", "predict"], "models"),
+    "serve": "serve",
     "evaluate": "evaluate",
     **dict.fromkeys(["count", "drift"], "watch"),
     "info": "models",
