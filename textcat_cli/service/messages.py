@@ -5,12 +5,20 @@ from typing import Annotated, Any, Self, TypeVar
 
 import orjson
 from fastapi import HTTPException, Response
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 MOST_BYTES = 5_000_000  # in a request's body
 MOST_TEXTS = 1000  # in a request
 
 Message = TypeVar("Message", bound=BaseModel)
+
+_PLAINER = {
+    "model_type": "give a JSON object",
+    "too_long": f"send at most {MOST_TEXTS:,} in a request",
+    "extra_forbidden": 'no such key. A request looks like {"texts": ["..."], "top": 2}',
+}
+# In JSON, 2.0 is a whole number too.
+_WHOLE = BeforeValidator(lambda n: int(n) if isinstance(n, float) and n.is_integer() else n)
 
 
 class Question(BaseModel):
@@ -29,7 +37,7 @@ class Question(BaseModel):
     precision: Annotated[float, Field(gt=0, lt=1)] | None = Field(
         default=None, description="Withhold unsure labels, so that this share of the rest is right."
     )
-    top: Annotated[int, Field(ge=1)] | None = Field(
+    top: Annotated[int, Field(ge=1), _WHOLE] | None = Field(
         default=None, description="Add so many of the likeliest categories."
     )
     confidence: bool = Field(default=False, description="Add the chance that a label is right.")
@@ -86,11 +94,9 @@ def parsed(body: bytes, kind: type[Message]) -> Message:
         return kind.model_validate(value, strict=True)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
-    if fault["type"] == "too_long":
-        raise HTTPException(413, f"send at most {MOST_TEXTS:,} texts or documents in a request")
     where = ".".join(map(str, fault["loc"])) or "the body"
-    what = "give a JSON object" if fault["type"] == "model_type" else fault["msg"]
-    raise HTTPException(422, f"{where}: {what.removeprefix('Value error, ')}")
+    what = _PLAINER.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    raise HTTPException(422, f"{where}: {what}")
 
 
 def json_response(content: object) -> Response:
