@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import json
 import os
 import re
 import signal
@@ -12,6 +13,7 @@ import threading
 import time
 import warnings
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -38,6 +40,18 @@ def models(tmp_path_factory, stories):
         with warnings.catch_warnings(action="ignore", category=textcat_cli.TextcatWarning):
             textcat_cli.train(folder / f"{name}.csv", folder / name, overrides=overrides, jobs=1)
     return SimpleNamespace(main=folder / "main", several=folder / "several")
+
+
+@pytest.fixture
+def predicted(textcat):
+    """The lines that `textcat predict` writes for these documents."""
+
+    def predict(model, documents, *flags):
+        Path("new.jsonl").write_text("".join(json.dumps(one) + "\n" for one in documents))
+        lines = textcat("predict", model, "new.jsonl", *flags).stdout.split("\n")
+        return list(map(json.loads, filter(None, lines)))
+
+    return predict
 
 
 class Client:

@@ -3,7 +3,6 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -19,12 +18,6 @@ ODD_TEXTS = [
 ]
 
 
-def predicted(textcat, model, documents, *flags):
-    Path("new.jsonl").write_text("".join(json.dumps(one) + "\n" for one in documents))
-    lines = textcat("predict", model, "new.jsonl", *flags).stdout.split("\n")
-    return list(map(json.loads, filter(None, lines)))
-
-
 @pytest.mark.parametrize(
     ("options", "flags"),
     [
@@ -33,14 +26,14 @@ def predicted(textcat, model, documents, *flags):
         ({"explain": True, "confidence": True, "top": 99.0}, "--explain --confidence --top 99"),
     ],
 )
-def test_texts_get_predicts_lines(service, textcat, models, stories, options, flags):
+def test_texts_get_predicts_lines(service, predicted, models, stories, options, flags):
     texts = [text for text, _ in stories(20, seed=5)] + ODD_TEXTS
-    expected = predicted(textcat, models.main, [{"body": text} for text in texts], *flags.split())
+    expected = predicted(models.main, [{"body": text} for text in texts], *flags.split())
     assert service.predict(texts=texts, **options) == expected
 
 
 @pytest.mark.filterwarnings("ignore:Halves of characters")
-def test_documents_are_read_as_predict_reads_them(service, textcat, models):
+def test_documents_are_read_as_predict_reads_them(service, predicted, models):
     documents = [
         {"body": "the bank rates", "id": "no subject"},
         {"id": 7, "body": "wheat crop", "subject": "crude oil barrel", "label": "?", "x": [{}]},
@@ -48,17 +41,17 @@ def test_documents_are_read_as_predict_reads_them(service, textcat, models):
         {"subject": "<b>silo</b>", "body": 12},
     ]
     answers = service.predict(documents=documents, explain=True)
-    assert answers == predicted(textcat, models.main, documents, "--explain")
+    assert answers == predicted(models.main, documents, "--explain")
     assert [one["id"] for one in answers] == ["no subject", "7", "3", "4"]
     joined = service.predict(texts=["crude oil barrel\nwheat crop"])
     assert answers[1]["scores"] == joined[0]["scores"]
 
 
-def test_several_labels(serving, textcat, models, stories):
+def test_several_labels(serving, predicted, models, stories):
     documents = [{"text": text} for text, _ in stories(20, seed=5, several=True)]
     with serving(models.several) as client:
         answers = client.predict(documents=documents)
-    assert answers == predicted(textcat, models.several, documents)
+    assert answers == predicted(models.several, documents)
     assert max(len(one["labels"]) for one in answers) > 1
 
 

@@ -26,7 +26,7 @@ def test_generated_requests(service, mode):
         @given(operation.as_strategy(generation_mode=mode))
         @settings(suppress_health_check=list(HealthCheck))
         def check(case):
-            if mode is GenerationMode.POSITIVE and operation.path == "/label-studio/predict":
+            if mode is GenerationMode.POSITIVE and case.path == "/label-studio/predict":
                 case.body["label_config"] = FORM  # or no task would ever be read
                 case.body["tasks"] = [{"data": {"news": task}} for task in case.body["tasks"]]
             answer = case.call()

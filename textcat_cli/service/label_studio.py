@@ -1,6 +1,8 @@
 """Label Studio's ML backend protocol: our labels, as suggestions in a project's own form."""
 
 import logging
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
@@ -10,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from textcat_cli.corpus.json_paths import follow
 from textcat_cli.errors import DataError, some
+from textcat_cli.levels import Steps, Tree, path_label, steps_of
 from textcat_cli.service.batching import Batcher
 from textcat_cli.service.messages import MOST_TEXTS, Question, described, json_response, parsed
 from textcat_cli.service.reloading import WatchedModel
@@ -44,12 +47,15 @@ class Control:
 
     tag: ElementTree.Element
     field: str
-    paths: dict[str, list[str]]
+    paths: dict[str, Steps]
 
-    def result(self, labels: list[str]) -> dict[str, Any] | None:
-        """Only what the form offers: Label Studio drops a whole batch for one unknown choice."""
+    def result(self, categories: Sequence[str]) -> dict[str, Any] | None:
+        """Only what the form offers: Label Studio drops a whole batch for one unknown choice.
+
+        Where it takes one choice, the first of `categories` leads.
+        """
         kind = self.tag.tag.lower()
-        paths = [self.paths[label] for label in labels if label in self.paths]
+        paths = list(dict.fromkeys(self.paths[name] for name in categories if name in self.paths))
         deepest = [path for path in paths if not any(path == other[:-1] for other in paths)]
         if kind == "choices":
             several = self.tag.get("choice") == "multiple"
@@ -81,13 +87,14 @@ def routes(watched: WatchedModel, batcher: Batcher) -> APIRouter:
         asked = parsed(body, Tasks)
         controls = _controls(asked.label_config, served)
         documents = [_document(task, controls[0].field, served) for task in asked.tasks]
-        calibrated, results = bool(served.model.confidence), []
+        calibrated, tree, results = bool(served.model.confidence), served.model.tree, []
         # Label Studio sends all the tasks that its user selects in one request.
         for start in range(0, len(documents), MOST_TEXTS):
             some_documents = documents[start : start + MOST_TEXTS]
             question = Question(documents=some_documents, confidence=calibrated)
             for line in await batcher.ask(question, len(body)):
-                chosen = list(filter(None, (one.result(line["labels"]) for one in controls)))
+                given = tree.categories_of(line["labels"])[::-1] if tree else line["labels"]
+                chosen = list(filter(None, (one.result(given) for one in controls)))
                 score = line.get("confidence", max(line["scores"].values()))
                 results.append({"result": chosen, "score": score, "model_version": served.version})
         return json_response({"results": results})
@@ -127,10 +134,11 @@ def _controls(config: str, served: ServedModel) -> list[Control]:
         for tag in form.iter()
         if tag.tag in _TEXT_TAGS and tag.get("valueType") != "url"
     }
-    categories, controls = served.model.categories, []
+    categories, tree, controls = served.model.categories, served.model.tree, []
     for tag in (*form.iter("Choices"), *form.iter("Taxonomy")):
         offered = _offered(tag)
-        paths = {name: offered[key] for name in categories if (key := label_key(name)) in offered}
+        keys = _keys_in_levels(tree, offered) if tree else {c: label_key(c) for c in categories}
+        paths = {name: offered[key] for name, key in keys.items() if key in offered}
         if paths and tag.get("toName") in fields and tag.get("perRegion") != "true":
             controls.append(Control(tag, fields[tag.get("toName")], paths))
     if not controls:
@@ -143,16 +151,37 @@ def _controls(config: str, served: ServedModel) -> list[Control]:
     return controls
 
 
-def _offered(control: ElementTree.Element) -> dict[str, list[str]]:
+def _offered(control: ElementTree.Element) -> dict[str, Steps]:
     """Each choice's path, by the `label_key` of its name, its alias, and `parent/child`."""
-    offered: dict[str, list[str]] = {}
-    waiting: list[tuple[ElementTree.Element, list[str]]] = [(tag, []) for tag in control]
-    for tag, path in waiting:
-        own = path
+    offered: dict[str, Steps] = {}
+    waiting: list[tuple[ElementTree.Element, Steps, Steps]] = [(tag, (), ()) for tag in control]
+    for tag, values_above, path_above in waiting:
+        values, path = values_above, path_above
         if tag.tag == "Choice" and (value := tag.get("value")):
-            own = [*path, tag.get("alias") or value]
-            for name in (value, own[-1], "/".join(own)):
-                offered.setdefault(label_key(name), own)
-        if len(own) < _MOST_LEVELS:
-            waiting += [(child, own) for child in tag]
+            values, path = (*values, value), (*path, tag.get("alias") or value)
+            for name in (value, path[-1], "/".join(values), "/".join(path)):
+                offered.setdefault(label_key(name), path)
+        if len(path) < _MOST_LEVELS:
+            waiting += [(child, values, path) for child in tag]
     return offered
+
+
+def _keys_in_levels(tree: Tree, offered: dict[str, Steps]) -> dict[str, str]:
+    """The key in `offered` of each parent and child: its whole path, or else its own name.
+
+    A name such as `Other` may be at several levels and under several parents. By itself it stands
+    only for the levels of the control's other names, and among nested choices for no child.
+    """
+    depths = defaultdict(set)
+    for name, depth in zip(tree.own_names, tree.depths, strict=True):
+        depths[label_key(name)].add(depth)
+    levels = {min(found) for key, found in depths.items() if key in offered and len(found) == 1}
+    flat, keys = all(len(path) == 1 for path in offered.values()), {}
+    for name, depth, paths in zip(tree.categories, tree.depths, tree.paths_through, strict=True):
+        steps = steps_of(tree.paths[paths[0]])[: depth + 1]
+        names = ["/".join(steps), path_label(steps)] if depth else []
+        if depth in levels and (flat or name == steps[-1]):
+            names.append(steps[-1])
+        if known := [key for key in map(label_key, names) if key in offered]:
+            keys[name] = known[0]
+    return keys
