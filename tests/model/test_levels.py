@@ -235,10 +235,10 @@ def test_the_columns_may_come_in_any_order_and_spelling(train):
 
 def test_a_few_misfiled_rows_are_named_and_left_out(train):
     documents = list(tickets(180))
-    documents[0][1], documents[3][1] = "shipping", ""
+    documents[0][1], documents[5][1] = "shipping", ""
     model, said = train(documents)
     assert "left out 2 rows with a child under an unusual parent" in said
-    assert "(first ids: 1, 4)" in said
+    assert "(first ids: 1, 6)" in said
     assert (model.info()["documents"], len(model.categories)) == (178, 12)
     model, said = train(documents, "corpus.levels=true")
     assert "shipping > refund" in model.categories
