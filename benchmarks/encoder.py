@@ -5,6 +5,7 @@ The two take turns, so that both meet the same state of the machine.
 """
 
 import argparse
+import compileall
 import os
 import tempfile
 from collections.abc import Callable
@@ -25,6 +26,8 @@ def main() -> None:
     chosen = parser.parse_args()
     checkouts = {"textcat": Path.cwd(), "Earlier": chosen.earlier.resolve()}
     source, test = chosen.folder.resolve() / "train.csv", load(str(chosen.folder)).test
+    for checkout in checkouts.values():  # as pip does when it installs
+        compileall.compile_dir(checkout / "textcat_cli", quiet=1)
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

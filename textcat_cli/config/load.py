@@ -1,6 +1,5 @@
 """From a SOURCE and `--set` options to a config."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,18 +7,28 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from textcat_cli.config.corpus_keys import paths_in, read_corpus
 from textcat_cli.config.resources import read_text
 from textcat_cli.config.schema import (
     ACROSS_RECORD,
     Config,
     Corpora,
     one_corpus_wanted,
-    paths_in,
     read_config,
     read_corpora,
-    read_corpus,
 )
-from textcat_cli.config.tree import Flag, Items, Keys, Text, apply, each, mapping, parse, refuse
+from textcat_cli.config.tree import (
+    Flag,
+    Items,
+    Keys,
+    Text,
+    apply,
+    each,
+    from_mapping,
+    mapping,
+    parse,
+    refuse,
+)
 from textcat_cli.corpus.dataset import labels_for_a_score
 from textcat_cli.corpus.load import CorpusReader, InMemory
 from textcat_cli.corpus.options import BUILT_IN, CorpusOptions
@@ -156,7 +165,7 @@ def _read(source: Source, overrides: Sequence[str]) -> tuple[Keys, str, Path | N
     """The config's keys with the overrides applied, its name, and its file if it has one."""
     file = None
     if isinstance(source, Mapping):
-        name, root = "config", _from_mapping(source, "the config")
+        name, root = "config", from_mapping(source, "the config")
     elif is_config(source):
         file = Path(source).resolve()
         name = file.stem
@@ -171,30 +180,6 @@ def _read(source: Source, overrides: Sequence[str]) -> tuple[Keys, str, Path | N
     for override in overrides:
         apply(root, override)
     return root, name.encode(errors="replace").decode(), file  # a file's name need not be UTF-8
-
-
-def reading_options(
-    stored: Mapping[str, Any], path: Path, overrides: Sequence[str]
-) -> CorpusOptions:
-    """How to read `path`: a model's `stored` options, with `--set corpus.KEY=VALUE` over them."""
-    root = _from_mapping({"corpus": {**stored, "path": str(path)}}, "the model's corpus options")
-    for override in overrides:
-        apply(root, override)
-    mapping(root, "--set, which takes only corpus options here", ["corpus"], "corpus.text=body")
-    return read_corpus(root["corpus"], Path.cwd())
-
-
-def _from_mapping(source: Mapping[str, Any], name: str) -> Keys:
-    def plain(value: Any) -> Any:
-        if hasattr(value, "tolist"):  # NumPy's arrays and numbers, and a data frame's columns
-            return value.tolist()
-        return os.fspath(value) if isinstance(value, os.PathLike) else list(value)
-
-    try:
-        typed = json.dumps(source, default=plain, ensure_ascii=False)
-    except (TypeError, ValueError) as error:
-        raise ConfigError(f"{name} may hold only text, numbers, lists and dicts: {error}") from None
-    return mapping(parse(typed, name, numbered=False), name, None, "grid: [...]")
 
 
 def _packaged(file: str = "default.yaml", name: str = "the default grid") -> Any:
@@ -226,7 +211,7 @@ def _add_cells(root: Keys, added: Additions, default_grid: bool) -> None:
     if added.llm:
         corpus.setdefault(Text("unlabelled", corpus.where), Text("pile", corpus.where))
         block = {"classifier": "llm", "model": added.llm, "url": added.llm_url}
-        _append(root, [_from_mapping({k: v for k, v in block.items() if v}, Flag("--llm"))])
+        _append(root, [from_mapping({k: v for k, v in block.items() if v}, Flag("--llm"))])
         implied = implied and has_extra("encoders")  # an LLM can stand in for the encoder
     elif added.llm_url:
         raise ConfigError("--llm-url gives only the address. Name the model too, with --llm.")

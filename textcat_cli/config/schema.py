@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, TypeAdapter
 
 from textcat_cli.config.blocks import read_block, read_values
+from textcat_cli.config.corpus_keys import read_corpus
 from textcat_cli.config.grid import Grid
 from textcat_cli.config.resources import Resources
 from textcat_cli.config.settings import SEED, TERM_SETTINGS, Setting, block_settings, word
@@ -100,22 +101,6 @@ def read_config(root: Keys, name: str, folder: Path) -> Config:
     return Config(
         name, corpus, categories, parents, **scalars, cells=cells, resolved=resolved, source=root
     )
-
-
-def read_corpus(node: Node, folder: Path) -> CorpusOptions:
-    keys = mapping(node, "corpus", CorpusOptions.model_fields, "name: reuters")
-    options: CorpusOptions = checked(keys, "corpus", TypeAdapter(CorpusOptions))
-    absolute: dict[str, Path | tuple[Path, ...]] = {}
-    for key in paths_in(options):
-        paths = tuple(path_of(one, folder) for one in each(keys[key], key))
-        absolute[key] = paths if len(paths) > 1 or key == "corrections" else paths[0]
-    return options.model_copy(update=absolute)
-
-
-def paths_in(options: CorpusOptions) -> dict[str, tuple[Path, ...]]:
-    """The keys that name files or folders, each with its one or several."""
-    listed = {key: value if isinstance(value, tuple) else (value,) for key, value in options}
-    return {key: values for key, values in listed.items() if values and isinstance(values[0], Path)}
 
 
 def _read_categories(node: Node) -> Categories:

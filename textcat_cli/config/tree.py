@@ -4,6 +4,8 @@ No scalar is given a type here, so the category `no` stays text and `1e-3` can b
 the key that holds a value decides what it is.
 """
 
+import json
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import count
@@ -255,3 +257,16 @@ def path_of(node: Node, folder: Path) -> Path:
     except (ValueError, RuntimeError) as error:
         refuse(node.where, f"{str(node)!r} is not a usable path: {error}")
     return path
+
+
+def from_mapping(source: Mapping[str, Any], name: str) -> Keys:
+    def plain(value: Any) -> Any:
+        if hasattr(value, "tolist"):  # NumPy's arrays and numbers, and a data frame's columns
+            return value.tolist()
+        return os.fspath(value) if isinstance(value, os.PathLike) else list(value)
+
+    try:
+        typed = json.dumps(source, default=plain, ensure_ascii=False)
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"{name} may hold only text, numbers, lists and dicts: {error}") from None
+    return mapping(parse(typed, name, numbered=False), name, None, "grid: [...]")

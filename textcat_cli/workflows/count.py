@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from textcat_cli.config.load import reading_options
+from textcat_cli.config.corpus_keys import reading_options
 from textcat_cli.corpus.layout import Documents, Labels
 from textcat_cli.corpus.options import NONE
 from textcat_cli.corpus.records import Record

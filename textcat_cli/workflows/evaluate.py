@@ -18,7 +18,7 @@ from textcat_cli.corpus.groups_and_times import find_groups, group_names
 from textcat_cli.corpus.labelled import to_score
 from textcat_cli.corpus.options import NONE, CorpusOptions
 from textcat_cli.corpus.records import Document
-from textcat_cli.errors import ConfigError, DataError, counted, TextcatError, some, warn
+from textcat_cli.errors import ConfigError, DataError, TextcatError, counted, some, warn
 from textcat_cli.files import check_output, is_stream, made_from
 from textcat_cli.metrics.scoring import Tally
 from textcat_cli.metrics.significance import Comparison, compare

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from textcat_cli.config.load import reading_options
+from textcat_cli.config.corpus_keys import reading_options
 from textcat_cli.config.tree import override_key
 from textcat_cli.corpus.corrections import labels_if_any
 from textcat_cli.corpus.labels import check_rename
