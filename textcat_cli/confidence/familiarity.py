@@ -72,7 +72,8 @@ class KnownWords:
 def learn_words(texts: Sequence[str], groups: Indices) -> tuple[KnownWords, Familiarity]:
     """The vocabulary of `texts`, and each one's familiarity to those of the *other* groups."""
     words, owners = _words(texts)
-    by_group: Any = np.unique(groups[owners].astype(np.int64) << 32 | words).astype(np.uint32)
+    pairs = np.sort(groups[owners].astype(np.int64) << 32 | words)  # `np.unique` is far slower
+    by_group: Any = pairs[np.diff(pairs, prepend=-1) > 0].astype(np.uint32)
     hashes, holders = np.unique(by_group, return_counts=True)
     known = np.isin(words, hashes[holders > FEWEST_HOLDERS])
     return KnownWords(hashes[holders >= FEWEST_HOLDERS]), _familiarity(texts, owners, known)

@@ -156,7 +156,9 @@ class Computation:
         fits: defaultdict[Recipe, dict[CategoryGroup, Any]] = defaultdict(dict)
         for result in sorted(results, key=lambda result: result.group.categories):
             fits[result.recipe][result.group] = result.fit
-        return [recipe.member(fits[recipe], self.workload) for recipe in cell.recipes]
+        members = [recipe.member(fits[recipe], self.workload) for recipe in cell.recipes]
+        self.workload.cache.clear()
+        return members
 
     def on_folds(self, folds: Sequence[Fold], work: Work) -> "Computation":
         """A computation of these folds alone, with the same executor and prepared texts.

@@ -39,10 +39,6 @@ class Lists(NamedTuple):
     items: Indices
     bounds: Indices
 
-    def part(self, start: int, stop: int) -> "Lists":
-        bounds = self.bounds[start : stop + 1]
-        return Lists(self.items[bounds[0] : bounds[-1]], bounds - bounds[0])
-
     def expanded(self, meanings: "Lists") -> "Lists":
         """With each item replaced by the list of that number in `meanings`."""
         starts = meanings.bounds.take(self.items)

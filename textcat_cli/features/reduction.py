@@ -40,13 +40,15 @@ def squared_lengths(vectors: Vectors) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
 
 
-def unit_length(vectors: Vectors) -> Vectors:
-    """Each row scaled to length 1. A row of zeros stays zero."""
+def unit_length(vectors: Vectors, overwrite: bool = False) -> Vectors:
+    """Each row scaled to length 1. A row of zeros stays zero. `overwrite` may spare a copy."""
     length = lengths(vectors)
     divisor = np.where(length > 0, length, 1).astype(vectors.dtype)
     if sparse.issparse(vectors):
-        scaled = np.repeat(divisor, np.diff(vectors.indptr))
-        return with_values(vectors, np.divide(vectors.data, scaled, out=scaled))
+        scaled = vectors if overwrite else with_values(vectors, vectors.data.copy())
+        for block in blocks_of(scaled):
+            block.data[:] /= np.repeat(divisor[block.rows], np.diff(block.indptr))
+        return scaled
     return vectors / divisor[:, None]
 
 

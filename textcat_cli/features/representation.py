@@ -31,6 +31,7 @@ REPRESENTATIONS: dict[str, type["Representation"]] = {}
 class Prepared:
     """A row for each document, made without looking at any label.
 
+    `rows` may be anything that gives a matrix when indexed by documents, as `of` does.
     `columns` names the columns, where they have names. `seconds` is what making the rows
     cost when they were new, if they come from a cache. `encoder_size` is the bytes of the encoder
     that made them, for the table of costs: a worker may not have its files.

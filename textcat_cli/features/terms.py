@@ -6,12 +6,11 @@ distinct chunk is cut up once, and its pieces are copied to wherever it occurs.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
-from typing import Annotated, Any, NamedTuple
+from itertools import islice
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, Field
-from scipy import sparse
 
 from textcat_cli.arrays import Sparse
 from textcat_cli.features.ngrams import (
@@ -23,8 +22,8 @@ from textcat_cli.features.ngrams import (
     numbered,
     one_way,
 )
+from textcat_cli.features.occurrences import Columns, Occurrences
 from textcat_cli.features.representation import Prepared
-from textcat_cli.features.rows import spans_of
 from textcat_cli.features.words import (
     ENGLISH,
     bare_form,
@@ -38,8 +37,6 @@ from textcat_cli.texts.placeholders import with_placeholders
 # The prefixes of a character n-gram and of a term of the first line. No word starts with either.
 CHARACTERS = "#"
 TITLE = "^"
-# About how many character n-grams a chunk has. It decides only the size of a block of documents.
-TERMS_PER_CHUNK = 20
 SAMPLE = 200  # texts
 
 
@@ -97,7 +94,11 @@ class CountingStep:
         return word_finder(listed, self.digits, self.symbols, self.stem)
 
     def count(self, texts: Iterable[str], fewest: int = 1) -> Prepared:
-        """Count every term that occurs at least `fewest` times in all the texts together.
+        found, terms = self.occurrences(texts, fewest)
+        return Prepared(found.counted(), terms)
+
+    def occurrences(self, texts: Iterable[str], fewest: int) -> tuple[Occurrences, list[str]]:
+        """Of every term that occurs at least `fewest` times in all the texts, and those terms.
 
         The columns hold one kind of term after another, each kind in alphabetical order, but
         for the accented words of `bare_letters`, which follow the others of their kind.
@@ -108,17 +109,17 @@ class CountingStep:
             uses = None if chunks is None else np.bincount(chunks.items)
             columns, own = ngrams.distinct(fewest, uses)
             columns[columns >= 0] += len(terms)
-            kinds.append(_Columns(Lists(columns, ngrams.bounds), chunks))
+            kinds.append(Columns(Lists(columns, ngrams.bounds), chunks))
             terms += own
-        return Prepared(_counted(kinds, len(terms)), terms)
+        return Occurrences(kinds, len(terms)), terms
 
     def count_known(self, texts: Iterable[str], vocabulary: HashIndex) -> Sparse:
         """Count only the terms whose `stored_hashes` are in `vocabulary`, in its order."""
         kinds = [
-            _Columns(Lists(vocabulary.find(one_way(ngrams.hashes)), ngrams.bounds), chunks)
+            Columns(Lists(vocabulary.find(one_way(ngrams.hashes)), ngrams.bounds), chunks)
             for ngrams, chunks in self._ngrams(texts)
         ]
-        return _counted(kinds, vocabulary.size)
+        return Occurrences(kinds, vocabulary.size).counted()
 
     def _character_ngrams(self, chunks: list[str], shortest: int, longest: int) -> Ngrams:
         padded, alphabet = characters_of([f" {chunk} " for chunk in chunks])
@@ -170,53 +171,3 @@ class CountingStep:
             accented = [word.casefold() for word in words]
             differ = [one != other for one, other in zip(accented, bare, strict=True)]
             yield Ngrams(texts, accented, [1], mark, " ", differ), None
-
-
-class _Columns(NamedTuple):
-    """Each n-gram's column, or -1: a list per document or, if there are `chunks`, per chunk."""
-
-    columns: Lists
-    chunks: Lists | None
-
-    def of_documents(self, start: int, stop: int) -> Lists:
-        if self.chunks is None:
-            return self.columns.part(start, stop)
-        return self.chunks.part(start, stop).expanded(self.columns)
-
-
-def _counted(kinds: list[_Columns], width: int) -> Sparse:
-    """The documents × terms matrix, built a block of documents at a time."""
-    first, chunks = kinds[0]
-    counts, indices, sizes = [], [], []
-    for span in spans_of(first.bounds if chunks is None else chunks.bounds * TERMS_PER_CHUNK):
-        columns, bounds = _merged([kind.of_documents(*span) for kind in kinds])
-        # A document's columns are sorted, so a term's count is the length of its run.
-        changes = np.ones(len(columns) + 1, bool)
-        changes[1:-1] = columns[1:] != columns[:-1]
-        changes[bounds] = True
-        runs = np.flatnonzero(changes)
-        distinct = columns[runs[:-1]]
-        known = distinct >= 0
-        counts.append(np.diff(runs)[known].astype(np.float32))
-        indices.append(distinct[known])
-        sizes.append(np.diff(runs[:-1][known].searchsorted(bounds)))
-    starts = np.cumsum(np.concatenate([[0], *sizes]))
-    starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
-    values = np.concatenate(counts)
-    counts.clear()  # frees their memory before the indices are joined
-    parts = values, np.concatenate(indices), starts
-    return sparse.csr_array(parts, shape=(len(starts) - 1, width))
-
-
-def _merged(parts: Sequence[Lists]) -> Lists:
-    """List i of every part, joined and sorted, for each i."""
-    bounds = np.sum([part.bounds for part in parts], axis=0)
-    items, filled = np.empty(bounds[-1], np.int32), bounds[:-1].copy()
-    for part in parts:
-        spans = zip(filled.tolist(), pairwise(part.bounds.tolist()), strict=True)
-        for at, (start, end) in spans:
-            items[at : at + end - start] = part.items[start:end]
-        filled += np.diff(part.bounds)
-    for start, end in pairwise(bounds.tolist()):
-        items[start:end].sort()
-    return Lists(items, bounds)

@@ -21,6 +21,8 @@ from textcat_cli.work import Work
 
 _EDGE_PUNCTUATION = regex.compile(r"^\p{P}+|(?<!\p{P})\p{P}++$")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+# With more n-grams than this, a corpus is counted for each fit, to keep no second matrix.
+MOST_COUNTED = 50_000_000
 _BYTES_PER_HASH = 5  # in a model's file
 
 
@@ -68,7 +70,8 @@ class Terms(Representation, name="terms"):
     def prepare(self, texts: Sequence[str], work: Work) -> Prepared:
         work.progress("Counting terms", None)
         # A term too rare in the whole corpus is too rare in every fold, so this only saves memory.
-        return self.counter().count(texts, self.min_df)
+        found, terms = self.counter().occurrences(texts, self.min_df)
+        return Prepared(found if found.sizes.sum() > MOST_COUNTED else found.counted(), terms)
 
     def fit(self, training: Prepared) -> "Vocabulary":
         return Vocabulary.of(self.counter(), training, self.min_df, self.title_weight)

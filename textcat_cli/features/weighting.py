@@ -17,7 +17,7 @@ from textcat_cli.metrics.scoring import ratio
 
 @dataclass(eq=False, repr=False)
 class WeightingStep:
-    """The work of `textcat_cli.features.Weighting`, on float32 CSR counts with no stored 0."""
+    """The work of `textcat_cli.features.Weighting`, on CSR counts with no stored 0."""
 
     learned = ("weights_", "kept_", "kinds_", "kind_lengths_", "average_lengths_")
 
@@ -33,6 +33,7 @@ class WeightingStep:
         self, X: Sparse, y: Any = None, kinds: Kinds | None = None, order: Indices | None = None
     ) -> Self:
         """In truncating, ties go to the earlier column, or to the one that is lower in `order`."""
+        X = with_values(X, X.data.astype(np.float32, copy=False))
         local = _named(self.local, LOCAL_WEIGHTS, "local")
         weight = _named(self.global_weight, GLOBAL_WEIGHTS, "global_weight")
         if is_per_category(weight):
@@ -94,7 +95,7 @@ def _local_values(
             given["largest"] = largest[part]
         if "average_length" in wanted and averages is not None:
             given["average_length"] = averages[kind]
-    values = np.asarray(weight(counts.data.copy(), **given), np.float32)
+    values = np.asarray(weight(counts.data.astype(np.float32), **given), np.float32)
     if values.shape != counts.data.shape or not np.isfinite(values).all():
         raise ValueError("a local weight must return a finite number for each count it is given")
     return values

@@ -85,9 +85,7 @@ class VectorRecipe(Recipe):
         return [Fit((r,), fold, some) for r in recipes for some in r._portions(groups)]
 
     def member(self, fits: dict[CategoryGroup, Any], workload: Workload) -> VectorMember:
-        prepared = workload.prepared[self.representation.preparation]
-        training = prepared.of(workload.training_documents(self, MODEL_FOLD))
-        vectoriser = self.representation.fit(training).for_model()
+        vectoriser = FoldRows.of(workload, self, MODEL_FOLD).training.vectoriser
         return VectorMember(self.representation.name, vectoriser, joined(list(fits.values())))
 
     @property

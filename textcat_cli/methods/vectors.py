@@ -79,7 +79,7 @@ class FittedSpace:
 
     def vectors(self, rows: Vectors) -> Vectors:
         """A classifier's input, from a vectoriser's rows."""
-        return unit_length(self.coordinates(rows))
+        return unit_length(self.coordinates(rows), overwrite=bool(self.weighting))
 
     def prepared_order(self, vectoriser: Vectoriser) -> Indices | None:
         """If the columns of `vectors` are terms: what puts them in the order of those prepared."""

@@ -222,7 +222,7 @@ def _grouped(families: Indices, names: Sequence[str], first: Indices, second: In
     """
     start = numbered(name or family for name, family in zip(names, families.tolist(), strict=True))
     eldest = np.unique(families, return_index=True)[1][families]
-    pairs = np.column_stack([start[np.r_[eldest, first]], np.r_[start, start[second]]])
+    pairs = np.stack([start[np.r_[eldest, first]], np.r_[start, start[second]]])
     parents, sizes = list(range(len(start))), np.bincount(start).tolist()
     most = most_relatives(len(start))
 
@@ -231,8 +231,8 @@ def _grouped(families: Indices, names: Sequence[str], first: Indices, second: In
             group = parents[group]
         return group
 
-    for one, other in pairs[pairs[:, 0] != pairs[:, 1]].tolist():
-        one, other = root(one), root(other)  # noqa: PLW2901
+    for pair in zip(*map(memoryview, pairs[:, pairs[0] != pairs[1]].copy()), strict=True):
+        one, other = map(root, pair)
         if one != other and sizes[one] + sizes[other] <= most:
             parents[other] = one
             sizes[one] += sizes[other]

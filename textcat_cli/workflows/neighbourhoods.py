@@ -80,6 +80,7 @@ def dense_vectors(texts: Sequence[str], space: VectorSpace, seed: int, work: Wor
         characters = np.cumsum([len(texts[place]) for place in sample.tolist()])
         sample = np.sort(sample[: max(1000, np.searchsorted(characters, REFERENCE_CHARACTERS))])
     prepared = space.representation.prepare([texts[place] for place in sample.tolist()], work)
+    prepared = prepared.of(np.arange(len(sample)))
     vectoriser = space.representation.fit(prepared)
     rows = vectoriser.transform_prepared(prepared)
 

@@ -17,6 +17,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -78,6 +79,21 @@ def store(typing, table, row, value):
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return types.void(table, types.intp, _lanes), emit
+
+
+@intrinsic
+def prefetch(typing, array, place):
+    """Start to bring that place of a contiguous array into the cache, to be read soon."""
+
+    def emit(context, builder, signature, arguments):
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        options = [ir.IntType(32)(value) for value in (0, 3, 1)]  # to read, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [one.type for one in (address, *options)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *options])
+
+    return types.void(array, types.intp), emit
 
 
 @intrinsic
