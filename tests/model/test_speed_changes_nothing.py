@@ -8,7 +8,7 @@ import scipy
 from numpy.lib import NumpyVersion
 
 import textcat_cli
-from textcat_cli.workflows.predict import overlapped
+from textcat_cli.workflows.overlapping import overlapped
 
 STORED = Path(__file__).parents[1] / "formats/release-1.0/models/svm-characters-title.model"
 

@@ -83,6 +83,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Python's last search for garbage is a tenth of a short command's time, and of no use.
     atexit.register(gc.freeze)
+    gc.set_threshold(50_000)  # rows and documents come by the million, and form no cycles
     textcat(prog_name="textcat", windows_expand_args=False)  # see `windows.py`
 
 

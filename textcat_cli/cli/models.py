@@ -85,7 +85,7 @@ def train(source: str, out: Path, cell: str | None, as_json: bool, **options: An
 @option("--top N", common.COUNT, "Add the N likeliest categories.")
 @option("--min-score X", float, "Give no label scored below X.", default=0.0)
 @flag("--explain", "Add each label's strongest terms, and MBR's neighbours.")
-@option("--jobs N", common.JOBS, "The most threads to count terms in.")
+@option("--jobs N", common.JOBS, "The most cores to use.")
 def predict(model_file: Path, files: tuple[Path, ...], **options: Any) -> None:
     """Label documents, one result for each, in their order.
 

@@ -10,11 +10,16 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from textcat_cli.methods.tasks import Failure, Outcome, Task, Workload, perform
+
+T = TypeVar("T")
+S = TypeVar("S")
+R = TypeVar("R")
 
 ATTEMPTS = 2
 
@@ -51,23 +56,27 @@ class Processes:
         return self._all[-1]
 
     def perform(self, task: Task, workload: Workload) -> Outcome:
-        status = None  # the exit status of the last worker that died on this task
+        try:
+            return self.call(perform, task, workload)
+        except ChildProcessError as error:
+            return Outcome([Failure(task.recipes, f"{error}. If memory ran out, lower --jobs.")])
+
+    def call(self, function: Callable[[T, S], R], item: T, shared: S) -> R:
+        """Wait for `function(item, shared)` from a worker. Each is sent `shared` only once."""
+        status = None  # the exit status of the last worker that died on this item
         for _ in range(ATTEMPTS):
             with self._lock:
                 if self._closed:
                     break
                 worker = self._idle.pop() if self._idle and status is None else self._start()
             try:
-                outcome = worker.perform(task, workload)
+                answer: R = worker.call(function, item, shared)
             except (OSError, EOFError, pickle.UnpicklingError):
                 status = worker.end()
             else:
                 self._idle.append(worker)
-                return outcome
-        reason = (
-            f"its worker died {ATTEMPTS} times (status {status}). If memory ran out, lower --jobs."
-        )
-        return Outcome([Failure(task.recipes, reason)])
+                return answer
+        raise ChildProcessError(f"its worker died {ATTEMPTS} times (status {status})")
 
 
 class _Worker:
@@ -78,17 +87,15 @@ class _Worker:
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD,
         )
-        self._workload: Workload | None = None
+        self._shared: object = None
 
-    def perform(self, task: Task, workload: Workload) -> Outcome:
-        """Send the task, with the workload unless this worker has it, and wait for the reply."""
+    def call(self, function: Callable[..., Any], item: object, shared: object) -> Any:
         assert self.process.stdin and self.process.stdout
-        unsent = None if workload is self._workload else workload
-        pickle.dump((task, unsent), self.process.stdin, pickle.HIGHEST_PROTOCOL)
+        unsent = None if shared is self._shared else shared
+        pickle.dump((function, item, unsent), self.process.stdin, pickle.HIGHEST_PROTOCOL)
         self.process.stdin.flush()
-        self._workload = workload
-        outcome: Outcome = pickle.load(self.process.stdout)
-        return outcome
+        self._shared = shared
+        return pickle.load(self.process.stdout)
 
     def end(self) -> int:
         self.process.kill()
@@ -102,7 +109,7 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    inbox: SimpleQueue[tuple[Task, Any]] = SimpleQueue()
+    inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
 
     def listen() -> None:
         try:
@@ -112,11 +119,11 @@ def serve() -> None:
             os._exit(1)  # the parent is gone
 
     threading.Thread(target=listen, daemon=True).start()
-    workload: Any = None
+    shared = None
     with suppress(BrokenPipeError):
         while True:
-            task, new_workload = inbox.get()
-            workload = new_workload or workload
-            pickle.dump(perform(task, workload), replies, pickle.HIGHEST_PROTOCOL)
+            function, item, newly_shared = inbox.get()
+            shared = newly_shared or shared
+            pickle.dump(function(item, shared), replies, pickle.HIGHEST_PROTOCOL)
             replies.flush()
     os._exit(1)

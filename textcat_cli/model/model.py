@@ -259,7 +259,10 @@ def _try_out(model: Model) -> None:
 
 
 def batches(
-    items: Iterable[T], length: Callable[[T], int], run_dry: Callable[[], bool] = lambda: False
+    items: Iterable[T],
+    length: Callable[[T], int],
+    run_dry: Callable[[], bool] = lambda: False,
+    most: int = 0,
 ) -> Iterator[list[T]]:
     """Lists of a bounded size. One also ends when `run_dry` says that no item is waiting."""
     batch: list[T] = []
@@ -267,7 +270,7 @@ def batches(
     for item in items:
         batch.append(item)
         characters += length(item)
-        if len(batch) == BATCH_DOCUMENTS or characters >= BATCH_CHARACTERS or run_dry():
+        if len(batch) == (most or BATCH_DOCUMENTS) or characters >= BATCH_CHARACTERS or run_dry():
             yield batch
             batch, characters = [], 0
     if batch:

@@ -1,14 +1,13 @@
 """From files of documents, or standard input, to a table or JSON Lines of their labels."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import chain, compress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,14 +26,14 @@ from textcat_cli.tables.writer import (
 )
 from textcat_cli.work import within_jobs
 from textcat_cli.workflows.inputs import columns_for, open_new, options_for
+from textcat_cli.workflows.overlapping import SharedOut, overlapped
 from textcat_cli.workflows.standard_input import read_standard_input
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 MOST_IDS_SHOWN = 3
-# Only one thread at a time can split texts into words, so more would only hold more batches.
+# One process reads and writes, and could not keep more busy.
 MOST_THREADS = 3
+# The more texts a batch has, the more words they share. Its scores should still stay small.
+BATCH_SCORES, BATCH_DOCUMENTS = 400_000, (1000, 4000)
 
 
 def predict(
@@ -135,6 +134,7 @@ class Labeller:
         # With terms, we run batches side by side. An encoder has its own threads, which we limit.
         only_terms = all(member.counts_terms for member in model.members)
         self._threads = min(jobs or os.cpu_count() or 1, MOST_THREADS) if only_terms else 1
+        self._batch = int(np.clip(BATCH_SCORES // len(model.categories), *BATCH_DOCUMENTS))
         self._within_jobs = partial(within_jobs, None if only_terms else jobs)
         self._separator = label_separator(model)
         self._guesses = 0
@@ -142,17 +142,19 @@ class Labeller:
 
     def label(self, records: Iterable[Record], run_dry: Callable[[], bool]) -> Iterator[Batch]:
         """While `run_dry()` says that no input is waiting, what was read is answered at once."""
-        waiting = batches(records, _size, run_dry)
-        for batch in overlapped(self._assess, waiting, self._threads, run_dry):
-            guessed = [one.document.id for one in compress(batch.records, batch.assessment.unknown)]
-            self._guesses += len(guessed)
-            self._first_guesses = (self._first_guesses + guessed)[:MOST_IDS_SHOWN]
-            yield batch
+        waiting = batches(records, _size, run_dry, self._batch)
+        assess = partial(self.model.assess, confidence=self.confidence)
+        with closing(SharedOut(assess, self._threads)) as shared_out:
+            work = partial(self._assess, shared_out)
+            for batch in overlapped(work, waiting, self._threads, run_dry):
+                guessed = [r.document.id for r in compress(batch.records, batch.assessment.unknown)]
+                self._guesses += len(guessed)
+                self._first_guesses = (self._first_guesses + guessed)[:MOST_IDS_SHOWN]
+                yield batch
 
-    def _assess(self, records: list[Record]) -> Batch:
-        texts = [record.document.text for record in records]
+    def _assess(self, assess: Callable[[list[str]], Assessment], records: list[Record]) -> Batch:
         with self._within_jobs():
-            found = self.model.assess(texts, confidence=self.confidence)
+            found = assess([record.document.text for record in records])
         return Batch(records, found.withholding(self.min_score, self.threshold))
 
     def warn_of_guesses(self) -> None:
@@ -219,29 +221,3 @@ class Labeller:
 def _size(record: Record) -> int:
     """What a record adds to a batch: its whole row, which may be far longer than its text."""
     return max(len(record.document.text), sum(map(len, record.cells)))
-
-
-def overlapped(
-    work: Callable[[T], R], batches: Iterator[T], threads: int, run_dry: Callable[[], bool]
-) -> Iterator[R]:
-    """`map(work, batches)` on several threads, reading at most `threads` batches ahead.
-
-    All that was read is answered before an error in reading is raised, and whenever `run_dry()`
-    says that the next read would have to wait.
-    """
-    if threads == 1:
-        yield from map(work, batches)
-        return
-    waiting: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        while True:
-            try:
-                batch = next(batches)
-            except Exception as end:
-                yield from (future.result() for future in waiting)
-                if isinstance(end, StopIteration):
-                    return
-                raise
-            waiting.append(pool.submit(work, batch))
-            while len(waiting) > (0 if run_dry() else threads):
-                yield waiting.popleft().result()
