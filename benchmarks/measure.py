@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -31,7 +32,10 @@ def measure(*words: object) -> Measured:
     started, peak = time.perf_counter(), 0
     busy: dict[int, float] = {}
     command = [sys.executable, "-m", *map(str, words)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with (
+        tempfile.TemporaryFile("w+") as output,  # a full pipe would stop the process
+        subprocess.Popen(command, stdout=output) as process,
+    ):
         root = psutil.Process(process.pid)
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -40,7 +44,9 @@ def measure(*words: object) -> Measured:
                 busy |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
-        seconds, output = time.perf_counter() - started, process.communicate()[0]
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        printed = output.read()
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Measured(seconds, sum(busy.values()), peak / 1e6, output)
+    return Measured(seconds, sum(busy.values()), peak / 1e6, printed)

@@ -17,8 +17,13 @@ LEANINGS = X @ RANDOM.normal(size=(150, 20))
 Y = np.quantile(LEANINGS, np.linspace(0.5, 0.9, 20), axis=0).diagonal() < LEANINGS
 
 
+@pytest.fixture(params=[10**9, 100], ids=["whole sweeps", "skipping settled documents"])
+def any_size(request, monkeypatch):
+    monkeypatch.setattr("textcat_cli.classifiers.kernels.descent.MANY_DOCUMENTS", request.param)
+
+
 @pytest.mark.parametrize("C", [0.001, 1, 30])
-def test_it_converges_to_the_solution_of_liblinear(C):
+def test_it_converges_to_the_solution_of_liblinear(C, any_size):
     found = solve(X, Y[:, ::7], np.full((400, 3), C), None, tolerance=1e-5, seed=0)
     for lane, inside in enumerate(Y[:, ::7].T):
         theirs = LinearSVC(C=C, dual=False, tol=1e-12).fit(X, inside)
@@ -29,14 +34,14 @@ def test_it_converges_to_the_solution_of_liblinear(C):
 @pytest.mark.parametrize(
     "options", [{}, {"C": 0.01}, {"balanced": True}, {"balanced": True, "boost": "rf", "C": 0.3}]
 )
-def test_the_two_solvers_score_alike(options):
+def test_the_two_solvers_score_alike(options, any_size):
     batched, plain = (SVM(**options, solver=s).fit(X, Y) for s in ("batched", "liblinear"))
     difference = np.abs(batched.predict_proba(X) - plain.predict_proba(X))
     assert difference.mean() < 0.005
     assert difference.max() < 0.05
 
 
-def test_a_category_does_not_depend_on_those_beside_it():
+def test_a_category_does_not_depend_on_those_beside_it(any_size):
     together = SVM(balanced=True, solver="batched").fit(X, Y)
     apart = SVM(balanced=True, solver="batched").fit(X, Y[:, [17, 3]])
     assert np.array_equal(apart.coefficients_, together.coefficients_[:, [17, 3]])

@@ -1,6 +1,7 @@
 import pickle
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from nltk import ngrams
@@ -8,6 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from textcat_cli import DataError
 from textcat_cli.features import TermCounter
+from textcat_cli.features.terms import CountingStep
 from textcat_cli.features.words import word_finder
 
 texts = st.lists(st.text("abAé ,\n", max_size=30), max_size=5).map(lambda some: [*some, "ab ba"])
@@ -165,3 +167,13 @@ def test_hashed_counts_are_those_of_the_strings_themselves(documents, shortest):
     assert counts == [[own[term] for term in counter.terms_] for own in expected]
     counts = counter.fit(documents[-2:]).transform(documents).toarray().tolist()
     assert counts == [[own[term] for term in counter.terms_] for own in expected]
+
+
+@given(texts, st.data())
+def test_any_documents_can_be_counted_later(documents, data):
+    documents = [*documents, "tin " * 300]
+    counter = CountingStep(None, ngrams=2, char_ngrams=(2, 2))
+    found, terms = counter.occurrences(documents, 1)
+    rows = data.draw(st.lists(st.sampled_from(range(len(documents)))))
+    assert (found[np.array(rows, int)] != found.counted()[rows]).nnz == 0
+    assert found[np.array([len(documents) - 1])][0, terms.index("tin")] == 300

@@ -72,8 +72,8 @@ def test_lines_that_are_waiting_go_in_full_batches(textcat, model, monkeypatch):
         return assess(self, texts, **options)
 
     monkeypatch.setattr(Model, "assess", watched)
-    assert textcat("predict", model, stdin="crude rig\n" * 2500).stdout.count("\n") == 2500
-    assert sizes == [1000, 1000, 500]
+    assert textcat("predict", model, stdin="crude rig\n" * 8500).stdout.count("\n") == 8500
+    assert sorted(sizes) == [500, 4000, 4000]
 
 
 def test_a_bad_byte_is_placed_on_its_line(textcat, model):

@@ -28,7 +28,8 @@ class Columns(NamedTuple):
         sizes = np.diff(self.columns.bounds)
         if self.chunks is None:
             return sizes
-        return np.diff(np.r_[0, sizes.take(self.chunks.items).cumsum()][self.chunks.bounds])
+        ends: Indices = np.r_[0, sizes.take(self.chunks.items).cumsum()]
+        return np.diff(ends[self.chunks.bounds])
 
 
 class Occurrences:

@@ -76,9 +76,9 @@ class CountingStep:
 
     def counts_as_written(self, texts: Sequence[str], fewest: int) -> bool:
         """True only if `count` gives the same without `placeholders` and `bare_letters`."""
-        without = replace(self, placeholders=False, bare_letters=False)
-        if without == self:
+        if not (self.placeholders or self.bare_letters):
             return True
+        without = replace(self, placeholders=False, bare_letters=False)
 
         def same(some: Sequence[str]) -> bool:
             ours, theirs = self.count(some, fewest), without.count(some, fewest)

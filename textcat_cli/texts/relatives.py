@@ -5,7 +5,7 @@ of relatives can run through a whole corpus. The relations that are left between
 *links*, and a fit leaves out the training documents that are linked to those that it scores.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -124,8 +124,12 @@ class Search:
     """What `find_relatives` found. `template` is the share of words that most texts repeat."""
 
     relatives: Relatives
-    traces: Traces
     template: float
+    _traces: Callable[[], Traces]
+
+    @property
+    def traces(self) -> Traces:
+        return self._traces()
 
 
 def find_relatives(texts: Sequence[str], names: Sequence[str]) -> Search:
@@ -148,16 +152,16 @@ def find_relatives(texts: Sequence[str], names: Sequence[str]) -> Search:
     close = sparse.triu(links, format="coo")
     order = np.argsort(-close.data, kind="stable")[: np.count_nonzero(close.data >= CLOSE_SHARE)]
     groups = _grouped(families, names, close.row[order], close.col[order])
-    # These two keys cover a text's digits, so a card number could be found by trying them all.
-    first_lines = (text.lstrip().partition("\n")[0] for text in texts)
-    keys = np.column_stack(
-        [copies * _harmless(texts), subjects * _harmless(first_lines), _name_keys(names)]
-    )
-    return Search(
-        Relatives(numbered(copies.tolist()), families, groups, links),
-        Traces(pieces[~stock], keys),
-        float(pieces.words[stock & (holders > len(texts) / 2)].sum() / max(pieces.words.sum(), 1)),
-    )
+
+    def traces() -> Traces:
+        # These two keys cover a text's digits, so a card number could be found by trying them all.
+        first_lines = (text.lstrip().partition("\n")[0] for text in texts)
+        keys = [copies * _harmless(texts), subjects * _harmless(first_lines), _name_keys(names)]
+        return Traces(pieces[~stock], np.column_stack(keys))
+
+    template = pieces.words[stock & (holders > len(texts) / 2)].sum() / max(pieces.words.sum(), 1)
+    relatives = Relatives(numbered(copies.tolist()), families, groups, links)
+    return Search(relatives, float(template), traces)
 
 
 def _harmless(texts: Iterable[str]) -> Flags:
@@ -231,7 +235,8 @@ def _grouped(families: Indices, names: Sequence[str], first: Indices, second: In
             group = parents[group]
         return group
 
-    for pair in zip(*map(memoryview, pairs[:, pairs[0] != pairs[1]].copy()), strict=True):
+    ones, others = pairs[:, pairs[0] != pairs[1]].copy()
+    for pair in zip(ones.data, others.data, strict=True):  # as lists, they take much memory
         one, other = map(root, pair)
         if one != other and sizes[one] + sizes[other] <= most:
             parents[other] = one

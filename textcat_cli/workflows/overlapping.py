@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from textcat_cli.work import Work
+
 if TYPE_CHECKING:
     from textcat_cli.experiment.processes import Processes
 
@@ -56,7 +58,8 @@ class SharedOut(Generic[T, R]):
     def __call__(self, batch: list[T]) -> R:
         with self._lock:
             self._items += len(batch)
-            if self._threads > 1 and self._items > ITEMS_BEFORE_WORKERS and not self._workers:
+            long = self._items > ITEMS_BEFORE_WORKERS and self._threads > 1
+            if long and not self._workers and Work().cores > 1:
                 from textcat_cli.experiment.processes import Processes  # slow to import
 
                 self._workers = Processes(self._threads, start_early=False)

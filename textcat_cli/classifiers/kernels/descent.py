@@ -17,6 +17,7 @@ that are *restless*. Only a whole sweep can show it to be solved.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textcat_cli.arrays import LANES, Flags, Floats, Indices, Sparse
 from textcat_cli.classifiers.kernels.lanes import compiled, load, prefetch, spread, store, zeros
@@ -41,7 +42,7 @@ class _Duals(NamedTuple):
     ridges: Floats  # 1 / (2 × cost): what the squared hinge adds to the dual's diagonal
     curvatures: Floats  # that diagonal
     alphas: Floats
-    restless: Indices  # a bit for each lane
+    restless: NDArray[np.uint16]  # a bit for each lane
 
 
 def solve(
