@@ -1,7 +1,7 @@
 """How `train` grows with the corpus, and `predict` with the cores. Prints Markdown tables.
 
 Each text is two training questions of FOLDER, and has the first one's label. In half of the texts,
-the second is drawn from any category.
+the second is drawn from any category. `predict` shows the median of three turns.
 """
 
 import argparse
@@ -43,10 +43,9 @@ def main() -> None:
             if size in chosen.sizes:
                 figures = f"{trained.seconds:.1f} s | {trained.megabytes:,.0f} MB | {score:.4f}"
                 print(f"| {size:,} | {figures} |", flush=True)
-        one, two = (
-            measure("textcat_cli", "predict", model, source, "--out", out, "--jobs", jobs)
-            for jobs in (1, 2)
-        )
+        words = "textcat_cli", "predict", model, source, "--out", out, "--jobs"
+        turns = [(measure(*words, 1), measure(*words, 2)) for _ in range(3)]
+        one, two = sorted(turns, key=lambda turn: turn[0].seconds / turn[1].seconds)[1]
         print("\n| `predict --jobs 2` | `--jobs 1` | Ratio | Memory | With 1 |\n|" + "---:|" * 5)
         print(f"| {two.beside(one)} |")
 

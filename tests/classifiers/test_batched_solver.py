@@ -24,7 +24,7 @@ def any_size(request, monkeypatch):
 
 @pytest.mark.parametrize("C", [0.001, 1, 30])
 def test_it_converges_to_the_solution_of_liblinear(C, any_size):
-    found = solve(X, Y[:, ::7], np.full((400, 3), C), None, tolerance=1e-5, seed=0)
+    found = solve(X, Y[:, ::7], np.full((2, 3), C), None, tolerance=1e-5, seed=0)
     for lane, inside in enumerate(Y[:, ::7].T):
         theirs = LinearSVC(C=C, dual=False, tol=1e-12).fit(X, inside)
         assert found.coefficients[:, lane] == pytest.approx(theirs.coef_[0], abs=2e-3)

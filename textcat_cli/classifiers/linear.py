@@ -130,8 +130,8 @@ class SVMClassifier(Penalised, name="svm"):
         for start in range(0, len(columns), LANES):
             batch = columns[start : start + LANES]
             inside, boosts = labels[:, batch], None
-            share = inside.mean(axis=0) if self.balanced else 0.5
-            costs = self.C / (2 * np.where(inside, share, 1 - share))
+            share = inside.mean(axis=0) if self.balanced else np.full(len(batch), 0.5)
+            costs = self.C / (2 * np.array([1 - share, share]))
             if self.boost == "rf":
                 boosts = np.column_stack([rf(vectors, one) for one in inside.T])
             found = solve(vectors, inside, costs, boosts, tolerance, self.seed)

@@ -55,14 +55,17 @@ def solve(
 ) -> Solution:
     """One SVM per column of `inside`, of which there are at most `LANES`.
 
-    `costs` has C for each document and category. `boosts`, if any, multiplies each feature by a
-    number for each category, and the coefficients returned include it. A category is solved
-    after a sweep of the documents in which no gradient reaches `tolerance`.
+    `costs` has C for the documents outside each category, and in a second row for those inside.
+    `boosts`, if any, multiplies each feature by a number for each category, and the coefficients
+    returned include it. A category is solved after a sweep with no gradient over `tolerance`.
     """
     count, documents = inside.shape[1], len(inside)
     matrix = vectors.indptr, vectors.indices, vectors.data.astype(np.float32, copy=False)
     squared_boosts = None if boosts is None else _in_lanes(np.square(boosts))
-    squares, ridges = zeros(documents), _in_lanes(0.5 / costs)
+    squares, ridges = (
+        zeros(documents),
+        _in_lanes(np.where(inside, *(0.5 / costs[::-1]).astype(np.float32))),
+    )
     _squared_lengths(matrix, squared_boosts, squares)
     # With few documents or a small C the intercept is weakly determined, and needs the full pace.
     firmness = (1 / (1 + ridges)).sum(axis=0)
