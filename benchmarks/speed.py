@@ -33,6 +33,8 @@ if __name__ == "__main__":
         "| Grid | textcat | Peer | Ratio | Memory | Peer's | Mean test micro-F1 | Peer's "
         "| Ratio of processor time |\n|---|" + "---:|" * 8
     )
+    with tempfile.TemporaryDirectory() as scratch:  # so that Numba has compiled
+        measure("textcat_cli", "run", "configs/quick.yaml", "--no-report", "--out", scratch)
     for grid, names in (("mbr", ["mbr"]), ("all", ["mbr", "neural"])):
         if chosen.grid in (None, grid):
             print(row(names, chosen.weightings), flush=True)

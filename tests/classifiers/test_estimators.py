@@ -10,7 +10,7 @@ from sklearn.preprocessing import Normalizer
 from sklearn.svm import LinearSVC
 
 from textcat_cli.classifiers import MBR, SVM, KernelRidge, Logistic, NaiveBayes, NeuralNet
-from textcat_cli.classifiers.kernels.net_steps import backpropagate
+from textcat_cli.classifiers.kernels.net_steps import Training
 from textcat_cli.features import SVD, TermCounter, Weighting
 
 ESTIMATORS = [MBR, NeuralNet, SVM, KernelRidge, Logistic, NaiveBayes]
@@ -91,8 +91,9 @@ def test_naive_bayes_is_the_complement_one():
 
 
 @pytest.mark.parametrize("exclusive", [False, True])
-def test_the_nets_gradient_is_its_losss_slope(exclusive):
-    net, labels, inputs = NeuralNet("4x3", epochs=1), np.eye(3)[CLASSES], VECTORS.toarray()
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_the_nets_gradient_is_its_losss_slope(exclusive, form):
+    net, labels, inputs = NeuralNet("18x3", epochs=1), np.eye(3)[CLASSES], VECTORS.toarray()
     net.learn(inputs.astype(np.float32), labels > 0, exclusive)
     start = net.parameters_.astype(float) + np.random.default_rng(1).normal(
         0, 0.1, len(net.parameters_)
@@ -103,8 +104,9 @@ def test_the_nets_gradient_is_its_losss_slope(exclusive):
         scores = net.scores(inputs)
         return -np.log(np.where(labels, scores, 1 if exclusive else 1 - scores)).sum()
 
-    gradient = np.zeros_like(start)
-    backpropagate(net._layers(start), inputs, labels, net._squash, net._layers(gradient))
+    training = Training(net._layers(start), len(labels), exclusive)
+    training.backpropagate(form(inputs.astype(np.float32)), labels.astype(np.float32))
+    gradient = np.concatenate([layer.ravel() for layer in training.gradients])
     steps = np.eye(len(start)) * 1e-6
     assert gradient == pytest.approx(
         [(loss(start + s) - loss(start - s)) / 2e-6 for s in steps], abs=1e-4

@@ -1,4 +1,4 @@
-"""A net with two hidden layers, in single-precision NumPy."""
+"""A net with two hidden layers, in single precision."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -41,7 +41,7 @@ class NetClassifier(Classifier, name="neural"):
 
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
         # Numba is slow to import, and prediction does without it.
-        from textcat_cli.classifiers.kernels.net_steps import adam, backpropagate
+        from textcat_cli.classifiers.kernels.net_steps import Training
 
         random = np.random.default_rng(self.seed)
         hidden = map(int, _check_layers(self.hidden).split("x"))
@@ -50,21 +50,24 @@ class NetClassifier(Classifier, name="neural"):
         self._initialise(random, labels)
         if sparse.issparse(vectors) and vectors.shape[1] <= 512:
             vectors = vectors.toarray()  # small dense batches multiply much faster
-        targets = labels.astype(np.float32)
+        if not sparse.issparse(vectors):
+            vectors = np.ascontiguousarray(vectors, np.float32)
+        targets = np.ascontiguousarray(labels, np.float32)
 
         size = min(BATCH, len(labels))
         steps = self.epochs * max(len(labels) // size, FEWEST_BATCHES_PER_EPOCH)
-        gradient, mean, square = np.zeros((3, len(self.parameters_)), np.float32)
-        layers, gradients = self._layers(self.parameters_), self._layers(gradient)
+        training = Training(self._layers(self.parameters_), size, bool(self.competing_))
         order = np.empty(0, np.intp)
         for step in range(1, steps + 1):
             if len(order) < size:
                 order = random.permutation(len(labels))
             batch, order = order[:size], order[size:]
-            backpropagate(layers, vectors[batch], targets[batch], self._squash, gradients)
+            inputs = vectors[batch] if sparse.issparse(vectors) else vectors.take(batch, axis=0)
+            training.backpropagate(inputs, targets.take(batch, axis=0))
             unbias = (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
             rate = self.learning_rate * (1 - (step - 1) / steps) * unbias
-            adam(self.parameters_, gradient, mean, square, rate, 1e-7 * size)
+            training.descend(rate, 1e-7 * size)
+        self.parameters_ = np.concatenate([layer.ravel() for layer in training.layers])
 
     def learn_in_order(
         self, vectors: Vectors, labels: Flags, exclusive: bool, order: Indices | None

@@ -16,7 +16,6 @@ from textcat_cli.classifiers.neighbours import blocks, nearest
 from textcat_cli.config.resources import Resources
 from textcat_cli.config.schema import Config
 from textcat_cli.errors import ConfigError, DataError, TextcatWarning
-from textcat_cli.features import TermCounter, Weighting
 from textcat_cli.features.reduction import unit_length
 from textcat_cli.methods.base import CategoryGroup
 from textcat_cli.methods.vector_tasks import VectorRecipe
@@ -111,6 +110,8 @@ def term_vectors(texts: Sequence[str], min_df: int) -> Sparse:
 
     Its terms are words, word pairs and character n-grams, so that it works in any language.
     """
+    from textcat_cli.features import TermCounter, Weighting  # `train` does without scikit-learn
+
     counter = TermCounter(stop_words=None, min_df=min_df, ngrams=2, char_ngrams=(2, 5), digits=True)
     counter.set_params(placeholders=True, bare_letters=True)
     counts = counter.fit_transform(text.lstrip()[:OPENING] for text in texts)

@@ -62,10 +62,8 @@ def solve(
     count, documents = inside.shape[1], len(inside)
     matrix = vectors.indptr, vectors.indices, vectors.data.astype(np.float32, copy=False)
     squared_boosts = None if boosts is None else _in_lanes(np.square(boosts))
-    squares, ridges = (
-        zeros(documents),
-        _in_lanes(np.where(inside, *(0.5 / costs[::-1]).astype(np.float32))),
-    )
+    ridge_outside, ridge_inside = (0.5 / costs).astype(np.float32)
+    squares, ridges = zeros(documents), _in_lanes(np.where(inside, ridge_inside, ridge_outside))
     _squared_lengths(matrix, squared_boosts, squares)
     # With few documents or a small C the intercept is weakly determined, and needs the full pace.
     firmness = (1 / (1 + ridges)).sum(axis=0)

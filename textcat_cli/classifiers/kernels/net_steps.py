@@ -1,36 +1,117 @@
-"""A step of training a net. BLAS does the products, and the rest is compiled into few passes."""
+"""A step of training a net. On matrices this small, BLAS would spend a third of its time packing.
 
-from collections.abc import Callable
+Every layer's width is padded to whole lanes, with units that stay silent.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
 
-from textcat_cli.arrays import Floats, Vectors
-from textcat_cli.classifiers.kernels.lanes import compiled
+from textcat_cli.arrays import LANES, Floats, Vectors
+from textcat_cli.classifiers.kernels.lanes import compiled, load, multiply_add, spread, store, zeros
+
+_Three = tuple[Floats, ...]
 
 
-def backpropagate(
-    layers: list[Floats],
-    inputs: Vectors,
+class Training:
+    """A net's `layers` while it learns from batches of `size`, by Adam. Biases are the last row."""
+
+    def __init__(self, layers: Sequence[Floats], size: int, competing: bool) -> None:
+        self._shapes, self._competing = [layer.shape for layer in layers], competing
+        widths = [units + -units % LANES for _, units in self._shapes]
+        shapes = [(rows + 1, units) for rows, units in pairwise([len(layers[0]) - 1, *widths])]
+        total = sum(rows * units for rows, units in shapes)
+        self._flat = tuple(zeros(total // LANES).ravel() for _ in range(4))
+        self._layers, self._gradients = (_views(flat, shapes) for flat in self._flat[:2])
+        for padded, layer in zip(self._layers, layers, strict=True):
+            padded[_places(layer.shape)] = layer
+        shapes = [(size, width) for width in widths]
+        self._activities, self._errors = (
+            _views(zeros(size * sum(widths) // LANES).ravel(), shapes) for _ in range(2)
+        )
+
+    @property
+    def layers(self) -> list[Floats]:
+        return self._unpadded(self._layers)
+
+    @property
+    def gradients(self) -> list[Floats]:
+        return self._unpadded(self._gradients)
+
+    def _unpadded(self, tables: _Three) -> list[Floats]:
+        return [table[_places(shape)] for table, shape in zip(tables, self._shapes, strict=True)]
+
+    def backpropagate(self, inputs: Vectors, targets: Floats) -> None:
+        """Find the `gradients` of the batch's summed loss."""
+        weights, gradient, dense = self._layers[0], self._gradients[0], not sparse.issparse(inputs)
+        if dense:
+            _multiply(inputs, weights, self._activities[0])
+        else:
+            self._activities[0][:] = inputs @ weights[:-1]
+        tables = self._layers, self._gradients, self._activities, self._errors
+        _above_the_inputs(*tables, targets, self._competing)
+        if dense:
+            _multiply(inputs.T, self._errors[0], gradient)
+        else:
+            gradient[:-1] = inputs.T @ self._errors[0]
+
+    def descend(self, rate: float, floor: float) -> None:
+        _adam(*self._flat, rate, floor)
+
+
+def _views(flat: Floats, shapes: list[tuple[int, int]]) -> _Three:
+    pieces = np.split(flat, np.cumsum([rows * columns for rows, columns in shapes])[:-1])
+    return tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True))
+
+
+def _places(shape: tuple[int, ...]) -> tuple[list[int], slice]:
+    """Where a layer of that shape lies in its padded table."""
+    return [*range(shape[0] - 1), -1], slice(shape[1])
+
+
+@compiled
+def _above_the_inputs(
+    layers: _Three,
+    gradients: _Three,
+    activities: _Three,
+    errors: _Three,
     targets: Floats,
-    squash: Callable[[Floats], Floats],
-    gradients: list[Floats],
+    competing: bool,
 ) -> None:
-    """Write the gradient of the batch's summed loss into `gradients`."""
-    activities = [inputs]
-    for layer in layers[:-1]:
-        activities.append(activities[-1] @ layer[:-1])
-        _rectify(activities[-1], layer[-1])
-    outputs = activities[-1] @ layers[-1][:-1]
-    outputs += layers[-1][-1]
-    # Raised to a floor, since errors that small would only be slow denormal numbers.
-    error = np.maximum(squash(outputs), 1e-12) - targets
-    ones = np.ones(len(error), error.dtype)
-    for depth in (2, 1, 0):
-        gradients[depth][:-1] = activities[depth].T @ error
-        gradients[depth][-1] = ones @ error
-        if depth:
-            error = error @ layers[depth][:-1].T
-            _silence(error, activities[depth])
+    """All of a step but the two products with the inputs."""
+    for depth in range(2):
+        _rectify(activities[depth], layers[depth][-1])
+        _multiply(activities[depth], layers[depth + 1], activities[depth + 1])
+    _compare(activities[2], layers[2][-1], targets, competing, errors[2])
+    for depth in range(2, 0, -1):
+        _multiply(activities[depth - 1].T, errors[depth], gradients[depth])
+        _multiply(errors[depth], layers[depth][:-1].T.copy(), errors[depth - 1])
+        _silence(errors[depth - 1], activities[depth - 1])
+    for depth in range(3):
+        _add_rows(errors[depth], gradients[depth][-1])
+
+
+@compiled
+def _multiply(left: Floats, right: Floats, product: Floats) -> None:
+    """product = left @ right, four rows at a time. Those two may have further rows, left alone."""
+    blocks, last = np.uint64(right.shape[1] // LANES), len(left) - 1
+    for first in range(0, len(left), 4):
+        i, j = np.uint64(first), np.uint64(min(first + 1, last))
+        k, m = np.uint64(min(first + 2, last)), np.uint64(min(first + 3, last))
+        for block in range(blocks):
+            a = b = c = d = spread(0)
+            for inner in range(np.uint64(left.shape[1])):
+                values = load(right, inner * blocks + block)
+                a = multiply_add(spread(left[i, inner]), values, a)
+                b = multiply_add(spread(left[j, inner]), values, b)
+                c = multiply_add(spread(left[k, inner]), values, c)
+                d = multiply_add(spread(left[m, inner]), values, d)
+            store(product, i * blocks + block, a)
+            store(product, j * blocks + block, b)
+            store(product, k * blocks + block, c)
+            store(product, m * blocks + block, d)
 
 
 @compiled
@@ -43,6 +124,27 @@ def _rectify(activity: Floats, biases: Floats) -> None:
 
 
 @compiled
+def _compare(
+    outputs: Floats, biases: Floats, targets: Floats, competing: bool, error: Floats
+) -> None:
+    """error = the softmax or the sigmoids of (outputs + biases), less the targets."""
+    one, units = np.float32(1), targets.shape[1]
+    for row in range(len(outputs)):
+        largest, total = np.float32(-np.inf), np.float32(0)
+        for unit in range(units):
+            outputs[row, unit] += biases[unit]
+            largest = max(largest, outputs[row, unit])
+        for unit in range(units):
+            output = outputs[row, unit]
+            error[row, unit] = np.exp(output - largest if competing else -output)
+            total += error[row, unit]
+        for unit in range(units):
+            chance = error[row, unit] / total if competing else one / (one + error[row, unit])
+            # Raised to a floor, since errors that small would only be slow denormal numbers.
+            error[row, unit] = max(chance, np.float32(1e-12)) - targets[row, unit]
+
+
+@compiled
 def _silence(error: Floats, activity: Floats) -> None:
     """No error flows back through a unit that was not active."""
     for row in range(len(error)):
@@ -51,7 +153,17 @@ def _silence(error: Floats, activity: Floats) -> None:
 
 
 @compiled
-def adam(
+def _add_rows(table: Floats, sums: Floats) -> None:
+    blocks = len(sums) // LANES
+    for block in range(blocks):
+        total = spread(0)
+        for row in range(len(table)):
+            total = total + load(table, row * blocks + block)
+        store(sums, block, total)
+
+
+@compiled
+def _adam(
     parameters: Floats, gradient: Floats, mean: Floats, square: Floats, rate: float, floor: float
 ) -> None:
     """One step of Adam, with its constant factors folded into `rate`."""

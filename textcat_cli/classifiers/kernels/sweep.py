@@ -108,25 +108,35 @@ def _select(products: Floats, best: Indices, heaps: Floats, cuts: Floats) -> Non
 
     A row of `heaps` holds their products as a binary heap. `cuts` has each heap's least value.
     """
-    kept = best.shape[1]
+    kept, earlier = best.shape[1], best.copy()
+    values = np.empty(best.shape, np.float32)
+    # Most of the earlier best stay. They start in the heap, and are hidden from the scan.
     for lane in range(LANES):
-        least = np.float32(2)
-        for place in range(kept):
-            least = min(least, products[best[lane, place], lane])
-        cuts[lane] = np.nextafter(least, np.float32(-2))  # so at least `kept` documents pass it
-        for place in range(kept):
-            heaps[lane, place] = cuts[lane]
+        for place in range(kept - 1, -1, -1):
+            document = earlier[lane, place]
+            values[lane, place], products[document, lane] = products[document, lane], -np.inf
+            _sink(heaps, best, lane, place, values[lane, place], document)
+        cuts[lane] = heaps[lane, 0]
     for document in range(len(products)):
         passing = above(load(products, document), load(cuts, 0))
         while passing:
             lane = first_lane(passing)
             passing &= passing - 1
-            value, place, child = products[document, lane], 0, 1
-            while child < kept:
-                child += heaps[lane, min(child + 1, kept - 1)] < heaps[lane, child]
-                if heaps[lane, child] >= value:
-                    break
-                heaps[lane, place], best[lane, place] = heaps[lane, child], best[lane, child]
-                place, child = child, 2 * child + 1
-            heaps[lane, place], best[lane, place] = value, document
+            _sink(heaps, best, lane, 0, products[document, lane], document)
             cuts[lane] = heaps[lane, 0]
+    for lane in range(LANES):
+        for place in range(kept):
+            products[earlier[lane, place], lane] = values[lane, place]
+
+
+@compiled
+def _sink(heaps: Floats, best: Indices, lane: int, place: int, value: float, document: int) -> None:
+    """Put the document at that place of the lane's heap, or as far below it as it belongs."""
+    kept, child = best.shape[1], 2 * place + 1
+    while child < kept:
+        child += heaps[lane, min(child + 1, kept - 1)] < heaps[lane, child]
+        if heaps[lane, child] >= value:
+            break
+        heaps[lane, place], best[lane, place] = heaps[lane, child], best[lane, child]
+        place, child = child, 2 * child + 1
+    heaps[lane, place], best[lane, place] = value, document
