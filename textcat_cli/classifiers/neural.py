@@ -67,7 +67,7 @@ class NetClassifier(Classifier, name="neural"):
             unbias = (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
             rate = self.learning_rate * (1 - (step - 1) / steps) * unbias
             training.descend(rate, 1e-7 * size)
-        self.parameters_ = np.concatenate([layer.ravel() for layer in training.layers])
+        self.parameters_: Floats = np.concatenate([layer.ravel() for layer in training.layers])
 
     def learn_in_order(
         self, vectors: Vectors, labels: Flags, exclusive: bool, order: Indices | None
