@@ -50,5 +50,6 @@ def test_every_field_that_decides_results_is_digested(cell):
     recipes |= {"parents": [(("a", "b"),)], "sample": samples}
     recipes["space"] = variations(recipe.space, space)
     changed = {"recipes": [(one,) for one in variations(recipe, recipes)], "threshold": [0.3]}
+    changed["mixture"] = variations(cell.mixture, {"first_weight": [2], "shortcut": [0.5]})
     cells = [cell, *variations(cell, changed)]
     assert len({cell_key("corpus", one) for one in cells}) == len(cells) > 20

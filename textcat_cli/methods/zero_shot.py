@@ -15,7 +15,6 @@ from textcat_cli.encoders.frozen import FrozenEncoder
 from textcat_cli.encoders.sources import saved_network
 from textcat_cli.features.reduction import unit_length
 from textcat_cli.methods.base import Category, Context, Method
-from textcat_cli.methods.guessing import guess
 
 if TYPE_CHECKING:
     from textcat_cli.encoders.runtime.network import Network
@@ -40,6 +39,8 @@ class FewShot(Method, name="few_shot"):
     def fit(
         self, texts: Sequence[str], labels: Flags, categories: Sequence[Category], context: Context
     ) -> None:
+        from textcat_cli.methods.guessing import guess  # labelling does without it
+
         assert context.encoder
         self._network, self.exclusive_ = context.encoder.exported(), context.exclusive
         self._prepare = partial(FrozenEncoder(context.encoder).prepare, work=context.work)

@@ -26,7 +26,6 @@ from textcat_cli.model.predictions import (
     Threshold,
     explain,
 )
-from textcat_cli.notebook import html_table
 from textcat_cli.texts.markup import without_markup
 
 T = TypeVar("T")
@@ -316,6 +315,8 @@ def _coverage(precision: float, promise: Promise | None) -> dict[str, Any]:
 
 def _as_html(info: dict[str, Any]) -> str:
     """`info` is a model's `info()`. Every value is escaped."""
+    from textcat_cli.notebook import html_table  # labelling does without it
+
     settings = (f"{key}={value}" for key, value in info["settings"].items() if value is not None)
     source = f" of {info['source']}" if info["source"] else ""
     facts = [
