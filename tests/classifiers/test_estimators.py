@@ -10,7 +10,7 @@ from sklearn.preprocessing import Normalizer
 from sklearn.svm import LinearSVC
 
 from textcat_cli.classifiers import MBR, SVM, KernelRidge, Logistic, NaiveBayes, NeuralNet
-from textcat_cli.classifiers.kernels.net_steps import Training
+from textcat_cli.classifiers.kernels.net_steps import LearningNet
 from textcat_cli.features import SVD, TermCounter, Weighting
 
 ESTIMATORS = [MBR, NeuralNet, SVM, KernelRidge, Logistic, NaiveBayes]
@@ -104,8 +104,9 @@ def test_the_nets_gradient_is_its_losss_slope(exclusive, form):
         scores = net.scores(inputs)
         return -np.log(np.where(labels, scores, 1 if exclusive else 1 - scores)).sum()
 
-    training = Training(net._layers(start), len(labels), exclusive)
-    training.backpropagate(form(inputs.astype(np.float32)), labels.astype(np.float32))
+    training = LearningNet(net._layers(start), len(labels), exclusive)
+    one_batch = np.arange(len(labels))[None], np.zeros(1)
+    training.descend(form(inputs.astype(np.float32)), labels.astype(np.float32), *one_batch)
     gradient = np.concatenate([layer.ravel() for layer in training.gradients])
     steps = np.eye(len(start)) * 1e-6
     assert gradient == pytest.approx(

@@ -41,7 +41,7 @@ class NetClassifier(Classifier, name="neural"):
 
     def learn(self, vectors: Vectors, labels: Flags, exclusive: bool) -> None:
         # Numba is slow to import, and prediction does without it.
-        from textcat_cli.classifiers.kernels.net_steps import Training
+        from textcat_cli.classifiers.kernels.net_steps import LearningNet
 
         random = np.random.default_rng(self.seed)
         hidden = map(int, _check_layers(self.hidden).split("x"))
@@ -56,18 +56,15 @@ class NetClassifier(Classifier, name="neural"):
 
         size = min(BATCH, len(labels))
         steps = self.epochs * max(len(labels) // size, FEWEST_BATCHES_PER_EPOCH)
-        training = Training(self._layers(self.parameters_), size, bool(self.competing_))
-        order = np.empty(0, np.intp)
-        for step in range(1, steps + 1):
-            if len(order) < size:
-                order = random.permutation(len(labels))
-            batch, order = order[:size], order[size:]
-            inputs = vectors[batch] if sparse.issparse(vectors) else vectors.take(batch, axis=0)
-            training.backpropagate(inputs, targets.take(batch, axis=0))
+        net = LearningNet(self._layers(self.parameters_), size, bool(self.competing_))
+        per_pass = len(labels) // size
+        for done in range(0, steps, per_pass):
+            step = np.arange(done, min(done + per_pass, steps)) + 1
+            batches = random.permutation(len(labels))[: len(step) * size].reshape(-1, size)
             unbias = (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            rate = self.learning_rate * (1 - (step - 1) / steps) * unbias
-            training.descend(rate, 1e-7 * size)
-        self.parameters_: Floats = np.concatenate([layer.ravel() for layer in training.layers])
+            rates = self.learning_rate * (1 - (step - 1) / steps) * unbias
+            net.descend(vectors, targets, batches, rates)
+        self.parameters_: Floats = np.concatenate([layer.ravel() for layer in net.layers])
 
     def learn_in_order(
         self, vectors: Vectors, labels: Flags, exclusive: bool, order: Indices | None

@@ -1,4 +1,4 @@
-"""A step of training a net. On matrices this small, BLAS would spend a third of its time packing.
+"""The steps that train a net. On matrices this small, BLAS would spend a third of its time packing.
 
 Every layer's width is padded to whole lanes, with units that stay silent.
 """
@@ -9,13 +9,13 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from textcat_cli.arrays import LANES, Floats, Vectors
+from textcat_cli.arrays import LANES, Floats, Indices, Vectors
 from textcat_cli.classifiers.kernels.lanes import compiled, load, multiply_add, spread, store, zeros
 
 _Three = tuple[Floats, ...]
 
 
-class Training:
+class LearningNet:
     """A net's `layers` while it learns from batches of `size`, by Adam. Biases are the last row."""
 
     def __init__(self, layers: Sequence[Floats], size: int, competing: bool) -> None:
@@ -43,22 +43,20 @@ class Training:
     def _unpadded(self, tables: _Three) -> list[Floats]:
         return [table[_places(shape)] for table, shape in zip(tables, self._shapes, strict=True)]
 
-    def backpropagate(self, inputs: Vectors, targets: Floats) -> None:
-        """Find the `gradients` of the batch's summed loss."""
-        weights, gradient, dense = self._layers[0], self._gradients[0], not sparse.issparse(inputs)
-        if dense:
-            _multiply(inputs, weights, self._activities[0])
-        else:
-            self._activities[0][:] = inputs @ weights[:-1]
+    def descend(self, vectors: Vectors, targets: Floats, batches: Indices, rates: Floats) -> None:
+        """A step for each row of `batches`. It leaves the `gradients` of the last's summed loss."""
         tables = self._layers, self._gradients, self._activities, self._errors
-        _above_the_inputs(*tables, targets, self._competing)
-        if dense:
-            _multiply(inputs.T, self._errors[0], gradient)
-        else:
-            gradient[:-1] = inputs.T @ self._errors[0]
-
-    def descend(self, rate: float, floor: float) -> None:
-        _adam(*self._flat, rate, floor)
+        floor = 1e-7 * batches.shape[1]
+        if not sparse.issparse(vectors):
+            adam = self._flat, rates, floor
+            _dense_steps(vectors, targets, batches, *tables, self._competing, *adam)
+            return
+        for batch, rate in zip(batches, rates, strict=True):
+            inputs = vectors[batch]
+            self._activities[0][:] = inputs @ self._layers[0][:-1]
+            _above_the_inputs(*tables, targets[batch], self._competing)
+            self._gradients[0][:-1] = inputs.T @ self._errors[0]
+            _adam(*self._flat, rate, floor)
 
 
 def _views(flat: Floats, shapes: list[tuple[int, int]]) -> _Three:
@@ -69,6 +67,38 @@ def _views(flat: Floats, shapes: list[tuple[int, int]]) -> _Three:
 def _places(shape: tuple[int, ...]) -> tuple[list[int], slice]:
     """Where a layer of that shape lies in its padded table."""
     return [*range(shape[0] - 1), -1], slice(shape[1])
+
+
+@compiled
+def _dense_steps(
+    vectors: Floats,
+    targets: Floats,
+    batches: Indices,
+    layers: _Three,
+    gradients: _Three,
+    activities: _Three,
+    errors: _Three,
+    competing: bool,
+    flat: tuple[Floats, Floats, Floats, Floats],
+    rates: Floats,
+    floor: float,
+) -> None:
+    inputs, wanted = vectors[: batches.shape[1]].copy(), targets[: batches.shape[1]].copy()
+    for step in range(len(batches)):
+        _take_rows(vectors, batches[step], inputs)
+        _take_rows(targets, batches[step], wanted)
+        _multiply(inputs, layers[0], activities[0])
+        _above_the_inputs(layers, gradients, activities, errors, wanted, competing)
+        _multiply(inputs.T, errors[0], gradients[0])
+        _adam(*flat, rates[step], floor)
+
+
+@compiled
+def _take_rows(table: Floats, rows: Indices, taken: Floats) -> None:
+    for place in range(len(rows)):
+        source, target = table[rows[place]], taken[place]
+        for column in range(np.uint64(len(source))):
+            target[column] = source[column]
 
 
 @compiled
