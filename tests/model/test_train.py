@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import textcat_cli
+from textcat_cli.features.vocabulary import Terms
 
 CELLS = """
 - {k: [4, 9], classifier: [mbr, neural, svm]}
@@ -45,6 +46,16 @@ def test_every_kind_of_cell_predicts_what_a_refitted_run_scored(several, study, 
         ), cell.id
         evaluated = json.loads(textcat("evaluate", f"{number}.model", "test.csv", "--json").stdout)
         assert {name: evaluated[name] for name in cell.summary["test"]} == cell.summary["test"]
+
+
+def test_a_refit_counts_each_members_terms_once(study, monkeypatch):
+    grid = "[{classifier: ensemble, members: [svm, {classifier: svm, ngrams: 2}], reduction: none}]"
+    textcat_cli.run(study(grid), "run", jobs=1, report=False)
+    fitted, fit = [], Terms.fit
+    monkeypatch.setattr(Terms, "fit", lambda *both: fitted.append(both[0].ngrams) or fit(*both))
+    monkeypatch.setattr("textcat_cli.workflows.train.learn_confidence", lambda *_: None)
+    textcat_cli.train("run", "m", jobs=1)
+    assert fitted == [1, 2]
 
 
 def test_thirty_documents_are_enough(textcat, stories):

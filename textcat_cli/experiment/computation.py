@@ -156,9 +156,8 @@ class Computation:
         fits: defaultdict[Recipe, dict[CategoryGroup, Any]] = defaultdict(dict)
         for result in sorted(results, key=lambda result: result.group.categories):
             fits[result.recipe][result.group] = result.fit
-        members = [recipe.member(fits[recipe], self.workload) for recipe in cell.recipes]
         self.workload.cache.clear()
-        return members
+        return [recipe.member(fits[recipe]) for recipe in cell.recipes]
 
     def on_folds(self, folds: Sequence[Fold], work: Work) -> "Computation":
         """A computation of these folds alone, with the same executor and prepared texts.

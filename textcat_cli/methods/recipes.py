@@ -106,7 +106,7 @@ class Recipe(ABC):
         """The tasks that fit, on one fold, some recipes whose `shared_work` is equal."""
 
     @abstractmethod
-    def member(self, fits: dict[CategoryGroup, Any], workload: "Workload") -> Member:
+    def member(self, fits: dict[CategoryGroup, Any]) -> Member:
         """A model's member, from what the tasks of the model's fold fitted."""
 
     @property

@@ -149,7 +149,7 @@ class MethodRecipe(Recipe):
     def tasks(cls, recipes: Sequence[Self], workload: Workload, fold: int) -> list[Task]:
         return [FitMethod((r,), fold, (g,)) for r in recipes for g in r.groups(workload, fold)]
 
-    def member(self, fits: dict[CategoryGroup, Any], workload: Workload) -> MethodMember:
+    def member(self, fits: dict[CategoryGroup, Any]) -> MethodMember:
         return MethodMember(fits)
 
     @property

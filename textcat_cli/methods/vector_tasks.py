@@ -84,9 +84,9 @@ class VectorRecipe(Recipe):
             return [Decompose(tuple(recipes), fold, (group,)) for group in groups]
         return [Fit((r,), fold, some) for r in recipes for some in r._portions(groups)]
 
-    def member(self, fits: dict[CategoryGroup, Any], workload: Workload) -> VectorMember:
-        vectoriser = FoldRows.of(workload, self, MODEL_FOLD).training.vectoriser
-        return VectorMember(self.representation.name, vectoriser, joined(list(fits.values())))
+    def member(self, fits: dict[CategoryGroup, VectorMember]) -> VectorMember:
+        pipelines = [pipeline for fit in fits.values() for pipeline in fit.pipelines]
+        return replace(next(iter(fits.values())), pipelines=joined(pipelines))
 
     @property
     def versions(self) -> dict[str, str]:
@@ -263,13 +263,14 @@ class Fit(_VectorTask):
                 yield from self._scores(recipe, group, inputs, workload)
                 continue
             # A model has its terms in another order, and should still be the fit that was scored.
-            order = space.prepared_order(rows.training.vectoriser)
+            order = space.prepared_order(vectoriser := rows.training.vectoriser)
             classifier, labels = recipe.new_classifier(), group.labels(rows.training.labels)
             classifier.learn_in_order(inputs.training, labels, workload.exclusive, order)
             documents = workload.training_documents(recipe, self.fold)
             cited = documents[group.rows(rows.training.labels)]
             cited = cited if classifier.cites_documents else cited[:0]
-            yield Fitted(recipe, group, FittedPipeline(group, space, classifier, cited))
+            pipeline, kind = FittedPipeline(group, space, classifier, cited), recipe.representation
+            yield Fitted(recipe, group, VectorMember(kind.name, vectoriser, [pipeline]))
 
 
 class Decompose(_VectorTask):
