@@ -22,7 +22,7 @@ def early_workers(monkeypatch):
 
 
 def test_predict_writes_the_same_at_any_jobs(tmp_path, monkeypatch, early_workers):
-    monkeypatch.setattr("textcat_cli.workflows.predict.BATCH_DOCUMENTS", (3, 3))
+    monkeypatch.setattr("textcat_cli.workflows.predict.BATCH_SIZES", (3, 3))
     model = textcat_cli.load_model(STORED)
     words = re.findall(r"[a-z]{5,}", (STORED.parents[1] / "study/tickets.csv").read_text("utf-8"))[
         :40

@@ -175,8 +175,9 @@ class Model(ModelParts):
             score, paths = self.by_paths().assess([text]).scores.item, self.tree.paths_through
             columns = {label: max(paths[column], key=score) for label, column in columns.items()}
         plain, members, mixture = self._plain([text]), self.members, self.rule.mixture
-        if members[1:] and mixture.settled(members[0].scores(plain, len(self.categories))[0])[0]:
-            members = members[:1]
+        if mixture.shortcut < 1:
+            first, _ = members[0].scores(plain, len(self.categories))
+            members = members[:1] if mixture.settled(first)[0] else members
         return explain(members, mixture.weights(len(members)), self.examples, plain[0], columns)
 
     def _plain(self, texts: Sequence[str]) -> list[str]:
@@ -261,7 +262,7 @@ def batches(
     items: Iterable[T],
     length: Callable[[T], int],
     run_dry: Callable[[], bool] = lambda: False,
-    most: int = 0,
+    most: int = BATCH_DOCUMENTS,
 ) -> Iterator[list[T]]:
     """Lists of a bounded size. One also ends when `run_dry` says that no item is waiting."""
     batch: list[T] = []
@@ -269,7 +270,7 @@ def batches(
     for item in items:
         batch.append(item)
         characters += length(item)
-        if len(batch) == (most or BATCH_DOCUMENTS) or characters >= BATCH_CHARACTERS or run_dry():
+        if len(batch) == most or characters >= BATCH_CHARACTERS or run_dry():
             yield batch
             batch, characters = [], 0
     if batch:

@@ -15,7 +15,7 @@ from textcat_cli.corpus.layout import Documents
 from textcat_cli.corpus.records import Record
 from textcat_cli.errors import ConfigError, DataError, counted, some, warn
 from textcat_cli.files import STANDARD_INPUT, check_output, made_from
-from textcat_cli.model.model import Model, batches
+from textcat_cli.model.model import BATCH_DOCUMENTS, Model, batches
 from textcat_cli.model.predictions import DIGITS, Assessment, Explanation
 from textcat_cli.tables.writer import (
     OutputFormat,
@@ -33,7 +33,7 @@ MOST_IDS_SHOWN = 3
 # One process reads and writes, and could not keep more busy.
 MOST_THREADS = 3
 # The more texts a batch has, the more words they share. Its scores should still stay small.
-BATCH_SCORES, BATCH_DOCUMENTS = 400_000, (1000, 4000)
+SCORES_PER_BATCH, BATCH_SIZES = 400_000, (BATCH_DOCUMENTS, 4000)
 
 
 def predict(
@@ -134,7 +134,7 @@ class Labeller:
         # With terms, we run batches side by side. An encoder has its own threads, which we limit.
         only_terms = all(member.counts_terms for member in model.members)
         self._threads = min(jobs or os.cpu_count() or 1, MOST_THREADS) if only_terms else 1
-        self._batch = int(np.clip(BATCH_SCORES // len(model.categories), *BATCH_DOCUMENTS))
+        self._batch = int(np.clip(SCORES_PER_BATCH // len(model.categories), *BATCH_SIZES))
         self._within_jobs = partial(within_jobs, None if only_terms else jobs)
         self._separator = label_separator(model)
         self._guesses = 0
