@@ -25,6 +25,14 @@ def warn(message: str) -> None:
     warnings.warn(message, TextcatWarning, stacklevel=2)
 
 
+def needs_extra(what: str, extra: str) -> str:
+    """The message for something that a plain install cannot do."""
+    return (
+        f"{what} needs the extra `{extra}`. Add it with: pip install 'textcat-cli[{extra}]' "
+        f"(or, in textcat's folder, pip install '.[{extra}]')"
+    )
+
+
 def did_you_mean(wrong: str, choices: Iterable[str], most: int = 20) -> str:
     """The likely fix for a name that is not among `choices`, as a sentence."""
     by_folded = {choice.casefold(): choice for choice in choices}

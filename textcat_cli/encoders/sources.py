@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from textcat_cli.encoders import folders
-from textcat_cli.errors import ConfigError, DataError, TextcatError
+from textcat_cli.errors import ConfigError, DataError, TextcatError, needs_extra
 
 if TYPE_CHECKING:
     from textcat_cli.encoders.runtime.device import Device
@@ -75,7 +75,7 @@ class Pretrained:
                 "or a model on the Hugging Face hub with its owner, as in intfloat/e5-small-v2."
             )
         if not has_extra("onnx"):
-            raise _missing("encoders", "training with an encoder")
+            raise TextcatError(needs_extra("training with an encoder", "encoders"))
         if name in RECOMMENDED:
             return cls(*RECOMMENDED[name], word=name)
         if folder.is_dir():
@@ -134,7 +134,8 @@ class Pretrained:
     def trainable(self) -> "Trainable":
         """A new copy of the network, in torch."""
         if not (has_extra("encoders") and find_spec("onnxscript")):  # an older install lacks it
-            raise _missing("encoders", f"fine-tuning {self.name}, or exporting it to ONNX,")
+            what = f"fine-tuning {self.name}, or exporting it to ONNX,"
+            raise TextcatError(needs_extra(what, "encoders"))
         from textcat_cli.encoders.runtime.trainable import computing, quietly
 
         folder = self.files(*_WEIGHTS)
@@ -184,7 +185,7 @@ def saved_network(files: dict[str, bytes]) -> "Network":
     """The network that a model file holds: as ONNX, or before format 6 as torch's weights."""
     extra = "onnx" if "network.onnx" in files else "encoders"
     if not has_extra(extra):
-        raise _missing(extra, "this model's encoder")
+        raise TextcatError(needs_extra("this model's encoder", extra))
     try:
         if extra == "onnx":
             from textcat_cli.encoders.runtime.exported import Exported
@@ -202,13 +203,6 @@ def saved_network(files: dict[str, bytes]) -> "Network":
 
 def has_extra(extra: str) -> bool:
     return all(map(find_spec, EXTRAS[extra]))
-
-
-def _missing(extra: str, what: str) -> TextcatError:
-    return TextcatError(
-        f"{what} needs the extra `{extra}`. Add it with: pip install 'textcat-cli[{extra}]' "
-        f"(or, in textcat's folder, pip install '.[{extra}]')"
-    )
 
 
 def _digest(folder: Path) -> str:

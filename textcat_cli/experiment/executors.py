@@ -13,7 +13,7 @@ from typing import Protocol
 
 from threadpoolctl import threadpool_limits
 
-from textcat_cli.errors import TextcatError, warn
+from textcat_cli.errors import TextcatError, needs_extra, warn
 from textcat_cli.experiment.processes import Processes
 from textcat_cli.methods.recipes import Cell, Place
 from textcat_cli.methods.tasks import Outcome, Result, Task, Workload, outcome_of, perform
@@ -77,10 +77,7 @@ def open_executor(
     """
     if scheduler:
         if not find_spec("distributed"):
-            raise TextcatError(
-                "--scheduler needs Dask, which is the extra `cluster`. "
-                "In textcat's folder, run: pip install '.[cluster]'"
-            )
+            raise TextcatError(needs_extra("--scheduler", "cluster"))
         from textcat_cli.experiment.dask_cluster import Cluster
 
         with closing(Cluster(scheduler)) as cluster:

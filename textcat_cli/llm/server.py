@@ -15,7 +15,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from textcat_cli.encoders.cache import Entry, keep, recall
-from textcat_cli.errors import ConfigError, TextcatError, counted, warn
+from textcat_cli.errors import ConfigError, TextcatError, counted, needs_extra, warn
 from textcat_cli.llm.prompts import Prompt
 from textcat_cli.work import Progress
 
@@ -54,7 +54,7 @@ class Server:
                 "password or query: a key goes in OPENAI_API_KEY."
             )
         if not find_spec("openai"):
-            raise TextcatError("an LLM needs the extra `llm`. Run: pip install '.[llm]'")
+            raise TextcatError(needs_extra("an LLM", "llm"))
         self.name, self.failure = f"{self.model} at {self.url.split('/')[2]}", ""
         self._known: dict[Prompt, Entry] = {}
         self._waiting: list[Prompt] = []

@@ -16,6 +16,7 @@ from fastapi import HTTPException
 
 from textcat_cli.corpus.layout import Layout
 from textcat_cli.corpus.readers.json_objects import arriving_records
+from textcat_cli.corpus.readers.rows import without_half_characters
 from textcat_cli.corpus.records import Document, Record
 from textcat_cli.errors import DataError, TextcatError, some
 from textcat_cli.files import STANDARD_INPUT
@@ -79,7 +80,8 @@ class ServedModel:
     def _records(self, question: Question) -> list[Record]:
         """Documents are read as `predict` reads JSON Lines from standard input."""
         if not question.documents:
-            return [Record(Document(str(n), _whole(t))) for n, t in enumerate(question.texts, 1)]
+            texts = map(without_half_characters, question.texts)
+            return [Record(Document(str(n), text)) for n, text in enumerate(texts, 1)]
         records: list[Record] = []
         with suppress(DataError):  # its message is about files and `--set`
             values = (("", document) for document in question.documents)
@@ -91,8 +93,3 @@ class ServedModel:
                 "and in any id"
             )
         return records
-
-
-def _whole(text: str) -> str:
-    """With U+FFFD for any half of a character (a lone surrogate), as in files."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from ipaddress import ip_address
 from pathlib import Path
 
-from textcat_cli.errors import ConfigError, TextcatError, TextcatWarning
+from textcat_cli.errors import ConfigError, TextcatError, TextcatWarning, needs_extra
 
 MOST_CONNECTIONS = 1000
 SECONDS_TO_FINISH = 30  # for the requests in flight at a shutdown
@@ -32,10 +32,7 @@ def serve(
         from textcat_cli.service.guard import TOKEN_VARIABLE
         from textcat_cli.service.reloading import WatchedModel
     except ModuleNotFoundError as error:
-        raise TextcatError(
-            f"serving needs the extra `serve` ({error.name} is missing). Add it with: pip install "
-            "'textcat-cli[serve]' (or, in textcat's folder, pip install '.[serve]')"
-        ) from None
+        raise TextcatError(needs_extra(f"serving ({error.name} is missing)", "serve")) from None
 
     token, address = os.environ.get(TOKEN_VARIABLE, "").strip(), _address_of(host)
     if not (token or ip_address(address).is_loopback):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from textcat_cli.errors import DataError
+from textcat_cli.errors import DataError, needs_extra
 from textcat_cli.tables.json_records import as_cell
 from textcat_cli.tables.limits import MAX_CHARACTERS, MAX_UNPACKED_BYTES, too_long
 from textcat_cli.tables.streams import empty, naming_damage, open_bytes
@@ -21,9 +21,7 @@ def open_parquet(path: Path) -> Iterator[Table]:
     try:
         from pyarrow import parquet
     except ImportError as error:
-        raise DataError(
-            f"{path}: reading Parquet needs PyArrow. Run: pip install 'textcat-cli[parquet]'"
-        ) from error
+        raise DataError(needs_extra(f"{path}: reading Parquet", "parquet")) from error
     with open_bytes(path, seekable=True) as stream:
         with naming_damage(path, "Parquet file"):
             # With a buffer, PyArrow reads a page at a time, and not a whole column of a row group.

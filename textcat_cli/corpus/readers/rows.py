@@ -204,8 +204,12 @@ def _as_text(value: Any, where: str) -> str:
             f"{where}: found {json.dumps(value)[:40]} where one text or number belongs. "
             "Name a path with the `text` or `id` option, as in `data.body` or `turns[0].content`."
         )
-    if _HALF_CHARACTER.search(text := as_cell(value)):
-        # Cutting an emoji in two leaves one of these, and it cannot be written as UTF-8.
+    text = as_cell(value)
+    if (whole := without_half_characters(text)) != text:
         warn("Halves of characters (lone surrogates) in the JSON were replaced with \ufffd.")
-        return _HALF_CHARACTER.sub("\ufffd", text)
-    return text
+    return whole
+
+
+def without_half_characters(text: str) -> str:
+    """Cutting an emoji in two leaves a lone surrogate, which cannot be written as UTF-8."""
+    return _HALF_CHARACTER.sub("\ufffd", text)
