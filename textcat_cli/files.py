@@ -143,12 +143,15 @@ def beside(out: Path, suffix: str) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, whose content goes to `path` only if the block ends well."""
+def replacing(path: Path, tidy: bool = True) -> Iterator[Path]:
+    """Yield a temporary path, whose content goes to `path` only if the block ends well.
+
+    With `tidy`, it searches the folder for what a killed write of the same file left behind.
+    """
     _check_writable(path)
     target, renamable = _real(path), _can_rename_onto(path)
     folder = target.parent if renamable else Path(tempfile.gettempdir())
-    partial = _new_partial(folder, target)
+    partial = _new_partial(folder, target, tidy)
     try:
         with _naming_failure(path, partial, target):
             partial.touch(0o600, exist_ok=False)
@@ -211,12 +214,11 @@ def trial_file(folder: Path) -> os.stat_result:
     return status
 
 
-def _new_partial(folder: Path, target: Path) -> Path:
-    """Name a temporary file, and remove any that a killed command left for the same target."""
+def _new_partial(folder: Path, target: Path, tidy: bool) -> Path:
     # The name holds the machine and the process, so that a running command's file is left alone.
     prefix = "." + hashlib.sha256(os.fsencode(f"{platform.node()} {target}")).hexdigest()[:16]
     with suppress(OSError):
-        for leftover in folder.glob(f"{prefix}-*-*{PARTIAL_SUFFIX}"):
+        for leftover in folder.glob(f"{prefix}-*-*{PARTIAL_SUFFIX}") if tidy else ():
             if _has_ended(int(leftover.name.split("-")[1])):
                 leftover.unlink()
     return folder / f"{prefix}-{os.getpid()}-{os.urandom(8).hex()}{PARTIAL_SUFFIX}"

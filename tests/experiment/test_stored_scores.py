@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 from hypothesis.extra.numpy import arrays
 
 import textcat_cli
-from textcat_cli.experiment.store import pack_scores, scores_to_keep, unpack_scores
+from textcat_cli.experiment.store import Store, pack_scores, scores_to_keep, unpack_scores
 from textcat_cli.methods.base import METHODS, Method
 
 tables = arrays(float, st.tuples(st.integers(1, 6), st.integers(1, 12)), elements=st.floats(0, 1))
@@ -63,3 +63,10 @@ def test_a_costly_fit_is_not_repeated_for_a_new_ensemble(textcat, study, monkeyp
     run = textcat_cli.run(study(ensemble), "run", jobs=1, report=False)
     assert not Path("fitted").exists()
     assert run.cells[0].summary == expected.summary
+
+
+def test_storing_a_cell_does_not_list_the_other_cells(tmp_path, monkeypatch):
+    store = Store(tmp_path)
+    monkeypatch.setattr(Path, "glob", lambda *_: pytest.fail("a grid would take quadratic time"))
+    store.save("key", values=np.arange(3))
+    assert store.load("key", lambda file: file["values"].tolist()) == [0, 1, 2]

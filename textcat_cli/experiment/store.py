@@ -114,7 +114,8 @@ class Store:
     def save(self, key: str, **arrays: Any) -> None:
         make_folder(self.folder)
         with (
-            replacing(self.folder / f"{key}.npz") as partial,
+            # A run tidies its folder once. To do so for each cell would take quadratic time.
+            replacing(self.folder / f"{key}.npz", tidy=False) as partial,
             # `np.savez_compressed` has no quick level, and a grid writes hundreds of these.
             zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         ):
