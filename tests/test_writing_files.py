@@ -251,8 +251,7 @@ def test_a_workbook_on_a_full_disk_is_whole_or_is_one_message(tmp_path, rows):
 @posix
 def test_compiled_code_runs_where_it_cannot_be_cached(tmp_path, monkeypatch):
     (tmp_path / "kernel_of_a_test.py").write_text(
-        "from textcat_cli.classifiers.kernels.lanes import compiled\n"
-        "@compiled\ndef double(x):\n    return 2 * x\n"
+        "from textcat_cli.lanes import compiled\n@compiled\ndef double(x):\n    return 2 * x\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     from kernel_of_a_test import double

@@ -4,7 +4,8 @@ from scipy import linalg, sparse
 
 from textcat_cli import TextcatWarning
 from textcat_cli.features import SVD, TermCounter
-from textcat_cli.features.reduction import prefix, right_singular_vectors
+from textcat_cli.features.lanczos import right_singular_vectors
+from textcat_cli.features.reduction import prefix
 
 
 def documents(rows, columns, seed=0):

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textcat_cli.arrays import LANES, Flags, Floats, Indices, Sparse
-from textcat_cli.classifiers.kernels.lanes import compiled, load, prefetch, spread, store, zeros
+from textcat_cli.lanes import compiled, load, prefetch, spread, store, zeros
 
 MOST_SWEEPS = 1000
 SLOWEST_PACE = 0.05

@@ -1,4 +1,4 @@
-"""The steps that train a net. On matrices this small, BLAS would spend a third of its time packing.
+"""The steps that train a net.
 
 Every layer's width is padded to whole lanes, with units that stay silent.
 """
@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from textcat_cli.arrays import LANES, Floats, Indices, Vectors
-from textcat_cli.classifiers.kernels.lanes import compiled, load, multiply_add, spread, store, zeros
+from textcat_cli.lanes import compiled, load, spread, store, zeros
+from textcat_cli.products import multiply
 
 _Three = tuple[Floats, ...]
 
@@ -87,18 +88,18 @@ def _dense_steps(
     for step in range(len(batches)):
         _take_rows(vectors, batches[step], inputs)
         _take_rows(targets, batches[step], wanted)
-        _multiply(inputs, layers[0], activities[0])
+        multiply(inputs, layers[0], activities[0])
         _above_the_inputs(layers, gradients, activities, errors, wanted, competing)
-        _multiply(inputs.T, errors[0], gradients[0])
+        multiply(inputs.T, errors[0], gradients[0])
         _adam(*flat, rates[step], floor)
 
 
 @compiled
 def _take_rows(table: Floats, rows: Indices, taken: Floats) -> None:
     for place in range(len(rows)):
-        source, target = table[rows[place]], taken[place]
-        for column in range(np.uint64(len(source))):
-            target[column] = source[column]
+        row = np.uint64(rows[place])
+        for column in range(np.uint64(table.shape[1])):
+            taken[place, column] = table[row, column]
 
 
 @compiled
@@ -113,35 +114,14 @@ def _above_the_inputs(
     """All of a step but the two products with the inputs."""
     for depth in range(2):
         _rectify(activities[depth], layers[depth][-1])
-        _multiply(activities[depth], layers[depth + 1], activities[depth + 1])
+        multiply(activities[depth], layers[depth + 1], activities[depth + 1])
     _compare(activities[2], layers[2][-1], targets, competing, errors[2])
     for depth in range(2, 0, -1):
-        _multiply(activities[depth - 1].T, errors[depth], gradients[depth])
-        _multiply(errors[depth], layers[depth][:-1].T.copy(), errors[depth - 1])
+        multiply(activities[depth - 1].T, errors[depth], gradients[depth])
+        multiply(errors[depth], layers[depth][:-1].T.copy(), errors[depth - 1])
         _silence(errors[depth - 1], activities[depth - 1])
     for depth in range(3):
         _add_rows(errors[depth], gradients[depth][-1])
-
-
-@compiled
-def _multiply(left: Floats, right: Floats, product: Floats) -> None:
-    """product = left @ right, four rows at a time. Those two may have further rows, left alone."""
-    blocks, last = np.uint64(right.shape[1] // LANES), len(left) - 1
-    for first in range(0, len(left), 4):
-        i, j = np.uint64(first), np.uint64(min(first + 1, last))
-        k, m = np.uint64(min(first + 2, last)), np.uint64(min(first + 3, last))
-        for block in range(blocks):
-            a = b = c = d = spread(0)
-            for inner in range(np.uint64(left.shape[1])):
-                values = load(right, inner * blocks + block)
-                a = multiply_add(spread(left[i, inner]), values, a)
-                b = multiply_add(spread(left[j, inner]), values, b)
-                c = multiply_add(spread(left[k, inner]), values, c)
-                d = multiply_add(spread(left[m, inner]), values, d)
-            store(product, i * blocks + block, a)
-            store(product, j * blocks + block, b)
-            store(product, k * blocks + block, c)
-            store(product, m * blocks + block, d)
 
 
 @compiled

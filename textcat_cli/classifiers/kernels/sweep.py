@@ -11,7 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from textcat_cli.arrays import LANES, Floats, Indices
-from textcat_cli.classifiers.kernels.lanes import (
+from textcat_cli.classifiers.neighbours import nearest, rounding_slack, settle
+from textcat_cli.features.reduction import lengths, prefix, unit_length
+from textcat_cli.lanes import (
     above,
     compiled,
     first_lane,
@@ -21,8 +23,6 @@ from textcat_cli.classifiers.kernels.lanes import (
     store,
     zeros,
 )
-from textcat_cli.classifiers.neighbours import nearest, rounding_slack, settle
-from textcat_cli.features.reduction import lengths, prefix, unit_length
 
 # How many more than the neighbours wanted are kept, in case rounding misplaced the last.
 SPARE = 4
