@@ -85,7 +85,8 @@ def open_executor(
     elif (cores := Work(jobs).cores) > 1:
         places = (recipe.place for cell in cells or () for recipe in cell.recipes)
         needed = cells is None or Place.WORKER in places
-        with closing(Processes(cores, start_early=needed)) as processes:
+        for_svd = any(cell.settings["reduction"] == "svd" for cell in cells or ())
+        with closing(Processes(cores, needed, for_svd)) as processes:
             yield Executor(processes, threads=cores)
     else:
         yield Executor()

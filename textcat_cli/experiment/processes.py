@@ -15,6 +15,9 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+import numpy as np
+
+from textcat_cli.arrays import LANES
 from textcat_cli.methods.tasks import Failure, Outcome, Task, Workload, perform
 
 T = TypeVar("T")
@@ -26,7 +29,7 @@ ATTEMPTS = 2
 # Ctrl-C reaches every process of the terminal. Workers ignore it, even during their slow imports.
 _START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
-    "sys.path[:] = sys.argv[1:]; from textcat_cli.experiment.processes import serve; serve()"
+    "sys.path[:] = sys.argv[1:]; from textcat_cli.experiment.processes import serve; serve({})"
 )
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -36,8 +39,8 @@ _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_
 
 
 class Processes:
-    def __init__(self, jobs: int, start_early: bool) -> None:
-        self._jobs = jobs
+    def __init__(self, jobs: int, start_early: bool, for_svd: bool = False) -> None:
+        self._jobs, self._for_svd = jobs, for_svd
         self._all: list[_Worker] = []
         self._lock = threading.Lock()
         self._closed = False
@@ -54,7 +57,7 @@ class Processes:
             worker.end()
 
     def _start(self) -> "_Worker":
-        self._all.append(_Worker())
+        self._all.append(_Worker(self._for_svd))
         return self._all[-1]
 
     def perform(self, task: Task, workload: Workload) -> Outcome:
@@ -82,9 +85,9 @@ class Processes:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, for_svd: bool) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *sys.path],
+            [sys.executable, "-P", "-c", _START.format(for_svd), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_KEEP_MEMORY | os.environ | _ONE_THREAD,
@@ -106,7 +109,7 @@ class _Worker:
         return self.process.returncode
 
 
-def serve() -> None:
+def serve(for_svd: bool) -> None:
     """A worker's main loop. It moves its pipes off stdin and stdout, so a plug-in may print."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -121,6 +124,10 @@ def serve() -> None:
             os._exit(1)  # the parent is gone
 
     threading.Thread(target=listen, daemon=True).start()
+    if for_svd:  # Numba takes a second to start, which is better spent before the first task
+        from textcat_cli.products import times
+
+        times(*np.zeros((2, LANES, LANES), np.float32))
     shared = None
     with suppress(BrokenPipeError):
         while True:
