@@ -1,24 +1,38 @@
-"""`textcat run` beside the peer, on the MBR grid and on all 600 cells. Prints a Markdown table."""
+"""`textcat run` beside the peer, on the MBR grid and on all 600 cells. Prints a Markdown table.
+
+A machine's speed drifts within the peer's minutes, so textcat's figures are the mean of three turns
+before the peer and three after it.
+"""
 
 import argparse
 import json
 import tempfile
 from statistics import fmean
 
-from benchmarks.measure import measure
+from benchmarks.measure import Measured, measure
 from textcat_cli import load_run
 
+TURNS = 3
 
-def row(names: list[str], weightings: int) -> str:
+
+def turn(names: list[str], weightings: int) -> tuple[Measured, list[float]]:
+    """One run from nothing, and its cells' test micro-F1."""
     with tempfile.TemporaryDirectory() as folder:
         options = ["--no-report", "--out", folder, "--set", f"grid.0.classifier={names}"]
         if weightings == 5:
             options += ["--set", "grid.0.local=log"]
-        ours = measure("textcat_cli", "run", "configs/grid.yaml", *options)
-        cells = load_run(folder).cells
+        measured = measure("textcat_cli", "run", "configs/grid.yaml", *options)
+        return measured, [cell.summary["test"]["micro_f1"] for cell in load_run(folder).cells]
+
+
+def row(names: list[str], weightings: int) -> str:
+    before = [turn(names, weightings) for _ in range(TURNS)]
     peer = measure("benchmarks.peer", weightings, *names)
-    grid = f"{len(cells)} cells: {' and '.join(names)}"
-    our_f1 = fmean(cell.summary["test"]["micro_f1"] for cell in cells)
+    turns, scores = zip(*before, *(turn(names, weightings) for _ in range(TURNS)), strict=True)
+    figures = [(one.seconds, one.processor_seconds, one.megabytes) for one in turns]
+    seconds, processor_seconds, megabytes = map(fmean, zip(*figures, strict=True))
+    ours, our_f1 = Measured(seconds, processor_seconds, megabytes, ""), fmean(scores[0])
+    grid = f"{len(scores[0])} cells: {' and '.join(names)}"
     peer_f1 = fmean(json.loads(peer.output).values())
     busy = peer.processor_seconds / ours.processor_seconds
     return f"| {grid} | {ours.beside(peer)} | {our_f1:.4f} | {peer_f1:.4f} | {busy:.1f}× |"
