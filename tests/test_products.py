@@ -10,9 +10,8 @@ from textcat_cli.products import times
 @given(st.integers(1, 11), st.integers(1, 40), st.sampled_from([16, 64]), st.sampled_from("fd"))
 def test_a_product_is_numpys(form, rows, inner, width, precision):
     random = np.random.default_rng([rows, inner])
-    left = (random.normal(size=(rows, inner)) * (random.random((rows, inner)) < 0.3)).astype(
-        precision
-    )
+    left = random.normal(size=(rows, inner)).astype(precision)
+    left[random.random(left.shape) < 0.7] = 0
     right = random.normal(size=(width, inner)).astype(precision).T
     product = times(form(left), right)
     assert product.dtype == left.dtype
