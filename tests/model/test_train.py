@@ -48,13 +48,13 @@ def test_every_kind_of_cell_predicts_what_a_refitted_run_scored(several, study, 
         assert {name: evaluated[name] for name in cell.summary["test"]} == cell.summary["test"]
 
 
-def test_a_refit_counts_each_members_terms_once(study, monkeypatch):
+def test_a_refit_counts_each_members_terms_once(study, monkeypatch, tmp_path):
     grid = "[{classifier: ensemble, members: [svm, {classifier: svm, ngrams: 2}], reduction: none}]"
-    textcat_cli.run(study(grid), "run", jobs=1, report=False)
+    textcat_cli.run(study(grid), tmp_path / "run", jobs=1, report=False)
     fitted, fit = [], Terms.fit
     monkeypatch.setattr(Terms, "fit", lambda *both: fitted.append(both[0].ngrams) or fit(*both))
     monkeypatch.setattr("textcat_cli.workflows.train.learn_confidence", lambda *_: None)
-    textcat_cli.train("run", "m", jobs=1)
+    textcat_cli.train(tmp_path / "run", tmp_path / "m", jobs=1)
     assert fitted == [1, 2]
 
 
