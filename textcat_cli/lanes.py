@@ -34,11 +34,11 @@ _lanes = _LanesType("lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def zeros(rows: int) -> Floats:
-    """A table of lanes, placed so that each row lies within one cache line."""
-    room = np.zeros((rows + 1) * LANES, np.float32)
+def zeros(rows: int, columns: int = LANES) -> Floats:
+    """A table that is placed so that each sixteen numbers lie within one cache line."""
+    room = np.zeros(rows * columns + LANES, np.float32)
     start = -room.ctypes.data // room.itemsize % LANES
-    return room[start : start + rows * LANES].reshape(rows, LANES)
+    return room[start : start + rows * columns].reshape(rows, columns)
 
 
 class _OptionalCache(FunctionCache):

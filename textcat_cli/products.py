@@ -14,7 +14,7 @@ def times(left: Vectors, right: Floats) -> Floats:
     """left @ right, where `left` is dense or CSR. Only single precision is compiled."""
     if left.dtype != np.float32:
         return np.asarray(left @ right)
-    product = zeros(left.shape[0] * right.shape[1] // LANES).reshape(-1, right.shape[1])
+    product = zeros(left.shape[0], right.shape[1])
     right = np.ascontiguousarray(right, np.float32)
     if sparse.issparse(left):
         _multiply_sparse(left.indptr, left.indices, left.data, right, product)

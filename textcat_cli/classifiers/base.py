@@ -94,3 +94,9 @@ def product(vectors: Vectors, weights: Floats) -> Floats:
     if sparse.issparse(vectors):
         return np.asarray(vectors @ weights, dtype=np.float64)
     return np.asarray(vectors.astype(np.float64) @ weights)
+
+
+def tables_in(flat: Floats, shapes: Sequence[tuple[int, int]]) -> tuple[Floats, ...]:
+    """Views of one flat array, as consecutive tables of these shapes."""
+    pieces = np.split(flat, np.cumsum([rows * columns for rows, columns in shapes])[:-1])
+    return tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True))

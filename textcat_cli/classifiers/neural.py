@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from scipy import sparse, special
 
 from textcat_cli.arrays import Flags, Floats, Indices, Vectors
-from textcat_cli.classifiers.base import Classifier, product
+from textcat_cli.classifiers.base import Classifier, product, tables_in
 
 BATCH = 128
 # A small corpus has few batches in an epoch, so it gets more epochs.
@@ -85,11 +85,10 @@ class NetClassifier(Classifier, name="neural"):
         output = last[:, category] - (last.mean(axis=1) if self.competing_ else 0)
         return np.asarray(first @ (lower * (second @ (upper * output))))
 
-    def _layers(self, flat: Floats) -> list[Floats]:
+    def _layers(self, flat: Floats) -> tuple[Floats, ...]:
         """Views of one flat array: each layer's weights, with its biases as the last row."""
         shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(self.sizes_)]
-        pieces = np.split(flat, np.cumsum([rows * columns for rows, columns in shapes])[:-1])
-        return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
+        return tables_in(flat, shapes)
 
     def _initialise(self, random: np.random.Generator, labels: Flags) -> None:
         self.parameters_ = np.zeros((self.sizes_[:-1] + 1) @ self.sizes_[1:], np.float32)

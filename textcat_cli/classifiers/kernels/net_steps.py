@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from textcat_cli.arrays import LANES, Floats, Indices, Vectors
+from textcat_cli.classifiers.base import tables_in
 from textcat_cli.lanes import compiled, load, spread, store, zeros
 from textcat_cli.products import multiply
 
@@ -24,14 +25,12 @@ class LearningNet:
         widths = [units + -units % LANES for _, units in self._shapes]
         shapes = [(rows + 1, units) for rows, units in pairwise([len(layers[0]) - 1, *widths])]
         total = sum(rows * units for rows, units in shapes)
-        self._flat = tuple(zeros(total // LANES).ravel() for _ in range(4))
-        self._layers, self._gradients = (_views(flat, shapes) for flat in self._flat[:2])
+        self._flat = tuple(zeros(4, total))
+        self._layers, self._gradients = (tables_in(flat, shapes) for flat in self._flat[:2])
         for padded, layer in zip(self._layers, layers, strict=True):
             padded[_places(layer.shape)] = layer
-        shapes = [(size, width) for width in widths]
-        self._activities, self._errors = (
-            _views(zeros(size * sum(widths) // LANES).ravel(), shapes) for _ in range(2)
-        )
+        self._activities = tuple(zeros(size, width) for width in widths)
+        self._errors = tuple(zeros(size, width) for width in widths)
 
     @property
     def layers(self) -> list[Floats]:
@@ -58,11 +57,6 @@ class LearningNet:
             _above_the_inputs(*tables, targets[batch], self._competing)
             self._gradients[0][:-1] = inputs.T @ self._errors[0]
             _adam(*self._flat, rate, floor)
-
-
-def _views(flat: Floats, shapes: list[tuple[int, int]]) -> _Three:
-    pieces = np.split(flat, np.cumsum([rows * columns for rows, columns in shapes])[:-1])
-    return tuple(piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True))
 
 
 def _places(shape: tuple[int, ...]) -> tuple[list[int], slice]:
