@@ -151,7 +151,11 @@ def replacing(path: Path, tidy: bool = True) -> Iterator[Path]:
     _check_writable(path)
     target, renamable = _real(path), _can_rename_onto(path)
     folder = target.parent if renamable else Path(tempfile.gettempdir())
-    partial = _new_partial(folder, target, tidy)
+    # The name holds the machine and the process, so that a running command's file is left alone.
+    prefix = "." + hashlib.sha256(os.fsencode(f"{platform.node()} {target}")).hexdigest()[:16]
+    if tidy:
+        _remove_leftovers(folder, prefix)
+    partial = folder / f"{prefix}-{os.getpid()}-{os.urandom(8).hex()}{PARTIAL_SUFFIX}"
     try:
         with _naming_failure(path, partial, target):
             partial.touch(0o600, exist_ok=False)
@@ -214,14 +218,12 @@ def trial_file(folder: Path) -> os.stat_result:
     return status
 
 
-def _new_partial(folder: Path, target: Path, tidy: bool) -> Path:
-    # The name holds the machine and the process, so that a running command's file is left alone.
-    prefix = "." + hashlib.sha256(os.fsencode(f"{platform.node()} {target}")).hexdigest()[:16]
+def _remove_leftovers(folder: Path, prefix: str) -> None:
+    """Remove the temporary files of that prefix whose process has ended."""
     with suppress(OSError):
-        for leftover in folder.glob(f"{prefix}-*-*{PARTIAL_SUFFIX}") if tidy else ():
+        for leftover in folder.glob(f"{prefix}-*-*{PARTIAL_SUFFIX}"):
             if _has_ended(int(leftover.name.split("-")[1])):
                 leftover.unlink()
-    return folder / f"{prefix}-{os.getpid()}-{os.urandom(8).hex()}{PARTIAL_SUFFIX}"
 
 
 def _has_ended(process: int) -> bool:
