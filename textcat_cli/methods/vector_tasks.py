@@ -257,20 +257,22 @@ class Fit(_VectorTask):
     def run(self, workload: Workload) -> Iterator[Scores | Fitted]:
         (recipe,) = self.recipes
         rows = FoldRows.of(workload, recipe, self.fold)
+        vectoriser = rows.training.vectoriser
         for group in self.groups:
             space, inputs = rows.inputs(recipe, group)
             if self.fold != MODEL_FOLD:
                 yield from self._scores(recipe, group, inputs, workload)
                 continue
             # A model has its terms in another order, and should still be the fit that was scored.
-            order = space.prepared_order(vectoriser := rows.training.vectoriser)
+            order = space.prepared_order(vectoriser)
             classifier, labels = recipe.new_classifier(), group.labels(rows.training.labels)
             classifier.learn_in_order(inputs.training, labels, workload.exclusive, order)
             documents = workload.training_documents(recipe, self.fold)
             cited = documents[group.rows(rows.training.labels)]
             cited = cited if classifier.cites_documents else cited[:0]
-            pipeline, kind = FittedPipeline(group, space, classifier, cited), recipe.representation
-            yield Fitted(recipe, group, VectorMember(kind.name, vectoriser, [pipeline]))
+            pipeline = FittedPipeline(group, space, classifier, cited)
+            member = VectorMember(recipe.representation.name, vectoriser, [pipeline])
+            yield Fitted(recipe, group, member)
 
 
 class Decompose(_VectorTask):
